@@ -1,0 +1,1 @@
+"""Scripts that rebuild the shipped assets. Run one as `python -m scripts.NAME`."""

@@ -1,0 +1,1 @@
+"""Evidence to facts: the label model, albums and the precedence of sources."""
