@@ -1,0 +1,18 @@
+"""Places and periods, and the knowledge of the world that names them."""
+
+from photolore.world.landmarks import Landmark, read_atlas
+from photolore.world.lookup import AmbiguousPlace, Gazetteer, UnknownPlace, gazetteer
+from photolore.world.place import Place, PlaceError, distance_km, unit_vectors
+
+__all__ = [
+    "AmbiguousPlace",
+    "Gazetteer",
+    "Landmark",
+    "Place",
+    "PlaceError",
+    "UnknownPlace",
+    "distance_km",
+    "gazetteer",
+    "read_atlas",
+    "unit_vectors",
+]
