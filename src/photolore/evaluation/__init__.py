@@ -1,0 +1,1 @@
+"""Scoring of the papers' models, behind `photolore eval`."""

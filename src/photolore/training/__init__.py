@@ -1,0 +1,1 @@
+"""Training loops of the papers' models, behind `photolore train`."""
