@@ -1,6 +1,24 @@
 """Files to pixels and recorded metadata."""
 
 from photolore.photos.errors import NotAPhoto, UnreadablePhoto
-from photolore.photos.reading import Photo, read_photo
+from photolore.photos.folders import Found, Unlisted, found, walk
+from photolore.photos.pixels import PIXEL_LIMIT
+from photolore.photos.reading import Photo, content_hash, preview, read_photo, read_recorded
+from photolore.photos.recorded import Recorded, Stated
 
-__all__ = ["NotAPhoto", "Photo", "UnreadablePhoto", "read_photo"]
+__all__ = [
+    "PIXEL_LIMIT",
+    "Found",
+    "NotAPhoto",
+    "Photo",
+    "Recorded",
+    "Stated",
+    "Unlisted",
+    "UnreadablePhoto",
+    "content_hash",
+    "found",
+    "preview",
+    "read_photo",
+    "read_recorded",
+    "walk",
+]

@@ -21,3 +21,8 @@ class NotAPhoto(_FileError):
 
 class UnreadablePhoto(_FileError):
     """The file is, or claims to be, a photo, and cannot be read. `reason` says why."""
+
+
+def reason_for(error: OSError) -> str:
+    """The system's words for a failure, without the number and the path."""
+    return (error.strerror or str(error)).lower()

@@ -58,7 +58,7 @@ def shrink(image: Image.Image, min_side: int) -> Image.Image:
     factor = max(1, min(width, height) // min_side)
     rows = factor * max(1, _BAND_PIXELS // (width * factor))
     if rows >= height:
-        small = _flatten(image).reduce(factor)
+        small = Image.Image.reduce(_flatten(image), factor)  # JPEG 2000 shadows the method
     else:
         size = (-(-width // factor), -(-height // factor))
         small = Image.new(_flatten(image.crop((0, 0, 1, 1))).mode, size)
