@@ -1,0 +1,20 @@
+"""Where and when a photo was taken: vectors in, beliefs out."""
+
+from photolore.whereabouts.evidence import Evidence, OwnEvidence
+from photolore.whereabouts.model import LearnReport, Whereabouts, passage_text
+from photolore.whereabouts.place_belief import PlaceBelief, p_inside, p_near
+from photolore.whereabouts.year_belief import YEARS, YearBelief, p_between
+
+__all__ = [
+    "YEARS",
+    "Evidence",
+    "LearnReport",
+    "OwnEvidence",
+    "PlaceBelief",
+    "Whereabouts",
+    "YearBelief",
+    "p_between",
+    "p_inside",
+    "p_near",
+    "passage_text",
+]
