@@ -96,6 +96,12 @@ class Globe:
         position = float(towns.lat[row]), float(towns.lon[row])
         return Place(name, label, "town", *position, radius_km, country, region)
 
+    def enclosing(self, place: Place) -> list[Place]:
+        """The named region, the country and the continent that a place lies in, as far as known."""
+        codes = [code for code in (place.region, place.country) if code]
+        continents = [x for x in self.continents.values() if place.label.endswith(x.name)]
+        return [x for x in (*map(self.area, codes), *continents) if x is not None and x != place]
+
     def locate(self, lat: ArrayLike, lon: ArrayLike) -> Located:
         """The town, region, country and continent of each position."""
         lat, lon = _positions(lat, lon)

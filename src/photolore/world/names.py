@@ -20,11 +20,15 @@ _WORD = re.compile(r"[^\W_]+")
 _SHORT_FORMS = {"saint": "st", "sankt": "st", "sainte": "ste", "mount": "mt", "fort": "ft"}
 
 
+def without_accents(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+
+
 def fold(name: str) -> str:
     """The name without case, accents, punctuation or a leading "the"."""
     name = name.casefold()
     if not name.isascii():
-        name = _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).translate(_PLAIN_LETTERS)
+        name = without_accents(name).translate(_PLAIN_LETTERS)
     if name.isalpha():
         return _SHORT_FORMS.get(name, name)
     words = _WORD.findall(_SILENT.sub("", name).replace("&", " and "))

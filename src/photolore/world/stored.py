@@ -1,8 +1,6 @@
 """Arrays that are slow to build, kept in the user's cache folder and mapped from there."""
 
 import hashlib
-import logging
-import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -10,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from photolore.encoder import cache_folder
-
-logger = logging.getLogger(__name__)
+from photolore.encoder import built_once, cache_folder
+from photolore.errors import PhotoloreError
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -26,25 +23,21 @@ def content_key(files: Iterable[Path], salt: str) -> str:
 
 
 def stored(name: str, build: Callable[[], Arrays]) -> Arrays:
-    """The arrays kept under `name`, built first if they are missing or damaged."""
+    """The arrays kept under `name`, built first if they are missing."""
     folder = cache_folder() / "gazetteer" / name
+
+    def fill(empty: Path) -> None:
+        for key, array in build().items():
+            np.save(empty / f"{key}.npy", array)
+
     try:
-        return {
-            key: np.asarray(np.load(folder / f"{key}.npy", mmap_mode="r"))
-            for key in np.load(folder / "keys.npy").tolist()
-        }
-    except (OSError, ValueError, EOFError):
-        arrays = build()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            # Each file appears whole, and the list of them last; rival writers write the same.
-            for key, array in {**arrays, "keys": np.array(list(arrays))}.items():
-                np.save(Path(scratch, f"{key}.npy"), array)
-                Path(scratch, f"{key}.npy").replace(folder / f"{key}.npy")
-    except OSError as error:
-        logger.warning("Cannot keep the gazetteer in %s, so each start is slow: %s", folder, error)
-    return arrays
+        files = built_once(folder, fill).glob("*.npy")
+        return {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in files}
+    except (OSError, ValueError, EOFError) as error:
+        raise PhotoloreError(
+            f"cannot use the gazetteer's cache ({error}); delete {folder}, or set PHOTOLORE_CACHE "
+            "to a folder that can be written"
+        ) from error
 
 
 class Texts:
