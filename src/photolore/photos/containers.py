@@ -10,18 +10,19 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 _START_OF_SCAN = 0xDA
+_PADDING_LIMIT_BYTES = 70_000
 _PICTURE_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 
 
 def jpeg_segments(file: BinaryIO, start: int = 0) -> Iterator[tuple[int, bytes]]:
     """Each marker and its payload, up to the header of the first scan."""
     file.seek(start + 2)
-    while len(header := file.read(4)) == 4:
+    padding = 0
+    while padding < _PADDING_LIMIT_BYTES and len(header := file.read(4)) == 4:
         lead, marker, length = struct.unpack(">BBH", header)
         if lead != 0xFF or marker in (0, 0xFF):  # some cameras pad between segments
             file.seek(-3, os.SEEK_CUR)
-            if file.tell() > start + 4_000_000:
-                return
+            padding += 1
             continue
         yield marker, file.read(max(0, length - 2))
         if marker == _START_OF_SCAN:

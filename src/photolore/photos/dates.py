@@ -10,7 +10,7 @@ _FIRST_COPYING_YEAR = "2000"
 _LARGEST_ZONE_SPREAD = timedelta(hours=26)
 
 _WRITTEN = re.compile(
-    r"(\d{4})(?:[-:/.](\d\d?)(?:[-:/.](\d\d?))?|(\d\d)(\d\d))?"
+    r"(\d{4})(?![-/]\d{4})(?:[-:/.](\d\d?)(?:[-:/.](\d\d?))?|(\d\d)(\d\d))?"
     r"(?:[T :]+(\d\d?)[:.]?(\d\d)(?:[:.]?(\d\d))?)?(?![\da-y])",
     re.ASCII,
 )

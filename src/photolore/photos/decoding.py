@@ -66,9 +66,9 @@ def decode(file: BinaryIO, format_name: str, orientation: int, side: SideRule) -
             raise
     bare = bare_jpeg(file) if format_name == "JPEG" else bare_png(file)
     decoded = _decode(open_image(io.BytesIO(bare), format_name), orientation, side)
-    # libjpeg paints what is missing mid-grey.
-    if format_name == "JPEG" and decoded.image.convert("L").getextrema() == (128, 128):
-        raise ValueError("it is cut off before the picture starts")
+    greys = decoded.image.convert("L").histogram()
+    if format_name == "JPEG" and greys[128] > 0.95 * sum(greys):  # what is missing shows mid-grey
+        raise ValueError("it is cut off near the start of the picture")
     return decoded
 
 
@@ -85,10 +85,7 @@ def _decode(image: Image.Image, orientation: int, side: SideRule, halvings: int 
     if image.info.get("progressive"):  # libjpeg holds every coefficient, whatever the scale
         size_bytes += size[0] * size[1] * 2 * len(image.getbands())
     with DECODING.holding(size_bytes):
-        try:
-            small = shrink(image, min_side)
-        finally:
-            image._im = None  # free the pixels now; `close` would also close the caller's file
+        small = shrink(image, min_side)
     if _is_negative(image):
         small = ImageChops.invert(small)
     return Decoded(

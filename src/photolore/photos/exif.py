@@ -14,7 +14,7 @@ Tags = Mapping[int, Any]
 _SCANNER = re.compile(
     r"scan|silverfast|perfection|expression \d|fastfoto|\blide\b|opticfilm|plustek|noritsu|pakon"
     r"|frontier|\bsp-?[1-3][05]00$|flextight|imacon|reflecta\b|microtek|\bls-\d{2,4}|officejet"
-    r"|deskjet|\bmfc-|\bdcp-|\bgt-[xsf]\d{3}\b|\bff-6[48]0|photomyne",
+    r"|deskjet|\bmfc-|\bdcp-|\bgt-x\d{3}\b|\bff-6[48]0|photomyne",
     re.IGNORECASE,
 )
 _SCANNED_SOURCES = (1, 2, b"\1", b"\2")  # FileSource: a film scanner, a print scanner

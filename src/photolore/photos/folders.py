@@ -5,7 +5,6 @@ import os
 import re
 import stat
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,17 +41,16 @@ class Unlisted:
 
 
 def walk(folder: Path, exclude: Sequence[str] = ()) -> Iterator[Found | Unlisted]:
-    """A folder's files by name, then its subfolders', and last those behind links to folders.
+    """A folder's files by name, then its subfolders'. Links are followed, to each folder once.
 
-    Links come last so that a photo goes by its real path where it has one. A pattern in `exclude`
-    is a shell pattern for a name, for the end of a path, or for a whole path.
+    `exclude` holds shell patterns for a name, for the end of a path, or for a whole path.
     """
     excluded = _excluder(folder, exclude)
-    above = set(Path(os.path.realpath(folder)).parents)
-    pending, links = [folder], deque[Path]()
+    root = Path(os.path.realpath(folder))
+    pending = [folder]
     visited: set[object] = set()
-    while pending or links:
-        current = pending.pop() if pending else links.popleft()
+    while pending:
+        current = pending.pop()
         try:
             status = current.stat()
             # Some network file systems give every entry the inode number 0.
@@ -74,12 +72,8 @@ def walk(folder: Path, exclude: Sequence[str] = ()) -> Iterator[Found | Unlisted
                 continue
             try:
                 if entry.is_dir():
-                    if _is_junk_folder(lower):
-                        continue
-                    if not entry.is_symlink():
+                    if _is_worth_entering(entry, root):
                         subfolders.append(current / name)
-                    elif Path(os.path.realpath(entry)) not in above:  # that would be a loop too
-                        links.append(current / name)
                 elif not (lower in _JUNK_FILES or lower.endswith(_SIDECAR_SUFFIXES)):
                     status = entry.stat()
                     if stat.S_ISREG(status.st_mode):
@@ -105,8 +99,15 @@ def sidecars_of(path: Path) -> list[Path]:
     return [path.parent / name for name in names]
 
 
-def _is_junk_folder(lower_name: str) -> bool:
-    return lower_name[0] == "." or lower_name in _JUNK_FOLDERS or lower_name.endswith(".lrdata")
+def _is_worth_entering(entry: os.DirEntry[str], root: Path) -> bool:
+    name = entry.name.lower()
+    if name.startswith(".") or name in _JUNK_FOLDERS or name.endswith(".lrdata"):
+        return False
+    if not entry.is_symlink():
+        return True
+    # A link to above the root is a loop. A folder below it is listed, or left out, where it lies.
+    target = Path(os.path.realpath(entry))
+    return not (root.is_relative_to(target) or target.is_relative_to(root))
 
 
 def _sidecar_names(

@@ -1,10 +1,10 @@
 """Read one file: its pixels, its metadata, its hashes, a preview."""
 
 import contextlib
-import hashlib
 import io
 import math
 import stat
+import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,7 +40,7 @@ class Photo:
 
 
 def read_photo(path: Path, min_side: int, sidecars: Sequence[Path] | None = None) -> Photo:
-    """Decode a photo with its short side from `min_side` to twice that, if the original is as large.
+    """Decode a photo so that its short side is `min_side` to twice that, or all it has.
 
     Sidecars are looked for unless given. Raises `NotAPhoto` or `UnreadablePhoto`. Thread-safe.
     """
@@ -69,8 +69,11 @@ def read_recorded(path: Path, sidecars: Sequence[Path] | None = None) -> Recorde
 
 def content_hash(path: Path) -> bytes:
     """Sixteen bytes that stand for every byte of the file."""
+    digest = xxhash.xxh3_128()
     with _opened(Path(path)) as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).digest()  # type: ignore[arg-type]
+        while block := file.read(1 << 18):
+            digest.update(block)
+    return digest.digest()
 
 
 def preview(path: Path, max_side: int) -> bytes:
@@ -104,6 +107,7 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
     except PhotoloreError:
         raise
     except Exception as error:  # decoders raise errors of every type on damaged files
+        traceback.clear_frames(error.__traceback__)  # a kept error must not keep the pixels
         raise UnreadablePhoto(path, _reason(error)) from error
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from photolore.photos.dates import parse_date
 from photolore.photos.recorded import Stated
@@ -24,7 +24,7 @@ class Reading:
     that a camera or scanner may have set.
     """
 
-    stated: Stated = Stated()
+    stated: Stated = field(default_factory=Stated)
     dates: tuple[str, ...] = ()
     clocks: tuple[str, ...] = ()
 

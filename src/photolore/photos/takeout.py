@@ -34,9 +34,11 @@ def takeout_names(name: str) -> Iterator[str]:
 def _originals(name: str) -> list[tuple[str, str, str]]:
     """Ways to read a name as stem, suffix and copy number: `a(1).jpg` may have been uploaded so."""
     stem, dot, suffix = name.rpartition(".") if "." in name else (name, "", "")
-    originals = [(stem, dot + suffix, "")]
-    if number := _COPY_NUMBER.search(stem):
-        originals.append((stem[: number.start()], dot + suffix, number[0]))
+    originals = []
+    for base in (stem, _EDITED.sub("", stem)):
+        if number := _COPY_NUMBER.search(base):
+            originals.append((base[: number.start()], dot + suffix, number[0]))
+        originals.append((base, dot + suffix, ""))
     unedited = [(_EDITED.sub("", stem), suffix, number) for stem, suffix, number in originals]
     return list(dict.fromkeys(originals + unedited))
 
@@ -64,7 +66,8 @@ def _describes(record: dict[str, Any], name: str) -> bool:
     if not record.keys() & {"photoTakenTime", "geoData", "geoDataExif", "creationTime"}:
         return False
     # Long names that differ only after the cut would share one JSON; its title is whole.
-    stem, title = _originals(name)[-1][0], record.get("title")
+    stem = min((original[0] for original in _originals(name)), key=len)
+    title = record.get("title")
     if len(stem) <= _NAME_LENGTH or not isinstance(title, str):
         return True
     return re.sub(r"[\W_]", "", title).startswith(re.sub(r"[\W_]", "", stem))
