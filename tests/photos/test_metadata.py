@@ -85,8 +85,10 @@ def test_metadata_after_the_pixels_and_in_boxes(save, exif, xmp):
     jp2 = save("a.jp2")
     box = b"uuid" + bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
     box += xmp({"photoshop:DateCreated": "1934"})
-    jp2.write_bytes(jp2.read_bytes() + (len(box) + 4).to_bytes(4) + box)
-    assert read_photo(jp2, 32).recorded.camera.taken == "1934"
+    other = b"uuid" + bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38") + iptc(((2, 25), b"quay"))
+    for added in (box, other):
+        jp2.write_bytes(jp2.read_bytes() + (len(added) + 4).to_bytes(4) + added)
+    assert read_photo(jp2, 32).recorded.camera == Stated("1934", keywords=("quay",))
 
 
 @pytest.mark.parametrize("kind", ["orf", "raf", "cr3", "mrw"])
@@ -139,7 +141,8 @@ def test_any_tag_values_give_a_record_that_can_be_stored(tags, records):
 def test_editors_dates_are_not_when_it_was_taken(save, exif, xmp):
     tags = exif(DateTime="2015:01:02 03:04:05", DateTimeDigitized="2015:01:02 03:04:05")
     path = save(exif=tags, xmp=xmp({"xmp:CreateDate": "2015-01-02T03:04:05"}))
-    assert read_recorded(path).camera.taken is None
+    takeout(path, "2015-01-02T02:04:05")
+    assert read_recorded(path) == Recorded()
 
 
 @pytest.mark.parametrize(

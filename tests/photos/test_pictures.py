@@ -13,6 +13,9 @@ from PIL import Image, ImageCms, PngImagePlugin, TiffImagePlugin
 
 from photolore.photos import NotAPhoto, UnreadablePhoto, content_hash, pixels, preview, read_photo
 
+# pytest undoes the package's own filters; a test in a fresh process checks those.
+pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin", "ignore:::PIL.Image")
+
 # How a camera held each way stores the picture.
 STORED = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -240,6 +243,21 @@ def test_a_scan_over_pillows_limit_is_read_in_silence(save):
     )
     result = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("14000 set()\n", "")
+
+
+def test_damage_prints_nothing(save, exif):
+    jpeg, tiff = save(exif=exif(Make="Maker")), save("a.tif", compression="tiff_lzw")
+    jpeg.write_bytes(jpeg.read_bytes().replace(b"MM\0*\0\0\0", b"MM\0*\xff\xff\xff"))
+    tiff.write_bytes(tiff.read_bytes()[:20] + b"\xff" * 40 + tiff.read_bytes()[60:])
+    script = (
+        "import sys, photolore.photos as photos\n"
+        "photos.read_photo(sys.argv[1], 32)\n"
+        "try: photos.read_photo(sys.argv[2], 32)\n"
+        "except photos.UnreadablePhoto as error: print(error.reason[:7])"
+    )
+    command = [sys.executable, "-c", script, jpeg, tiff]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("damaged\n", "")
 
 
 def test_giants_are_decoded_one_at_a_time():

@@ -19,6 +19,9 @@ from photolore.photos import (
     walk,
 )
 
+# pytest undoes the package's own filters; a test in a fresh process checks those.
+pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin", "ignore:::PIL.Image")
+
 TRUSTED_DATES = ("EXIF:DateTimeOriginal", "XMP:DateCreated")
 # The sheet has none, as exiftool rejects this file's EXIF position; its XMP confirms it.
 POSITIONS = {"metadata-extractor-images/Nikon D5000.jpg": (48.888726, 21.043251)}

@@ -17,6 +17,7 @@ _Tag = ExifTags.Base
 _XMP_SEGMENT = b"http://ns.adobe.com/xap/1.0/\0"
 _XMP_BOX = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _EXIF_BOX = b"JpgTiffExif->JP2"
+_IPTC_BOX = bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38")
 _IPTC_RESOURCE = b"8BIM\x04\x04"
 _MAIN_TAGS = (
     *(_Tag.Orientation, _Tag.Make, _Tag.Model, _Tag.Software, _Tag.DateTime),
@@ -118,6 +119,8 @@ def _read_boxes(file: BinaryIO, blocks: Blocks) -> None:
                 blocks.xmp = payload[16:]
             elif payload.startswith(_EXIF_BOX):
                 _add_exif(payload[16:], blocks)
+            elif payload.startswith(_IPTC_BOX):
+                blocks.iptc = payload[16:]
 
 
 def _read_tiff(file: BinaryIO, blocks: Blocks) -> None:

@@ -1,6 +1,7 @@
 """Decode the formats that Pillow and libheif read, at reduced size where they can."""
 
 import contextlib
+import ctypes
 import io
 import warnings
 from collections.abc import Callable
@@ -18,6 +19,10 @@ if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, PIXEL_LIMIT)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# libtiff prints a line to stderr for each damaged row. Pillow reports the failure anyway, and has
+# no switch for this; where libtiff is linked statically, the lines stay.
+with contextlib.suppress(OSError, AttributeError):
+    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 # The short side to keep, given the picture's full size.
 SideRule = Callable[[tuple[int, int]], int]

@@ -29,7 +29,7 @@ def recorded(path: Path, blocks: Blocks, sidecars: Sequence[Path]) -> Recorded:
         clocks = [saved]
     camera_original = entered(embedded.dates, clocks)
 
-    beside = _joined([_read_sidecar(sidecar, path, camera.taken) for sidecar in sidecars])
+    beside = _joined([_read_sidecar(sidecar, path, camera.taken, clocks) for sidecar in sidecars])
     sidecar = beside.stated
     sidecar_original = next((date for date in beside.dates if not repeats(date, clocks)), None)
     if scanned:
@@ -56,14 +56,16 @@ def _read_embedded_xmp(path: Path, packet: bytes) -> Reading:
         return Reading()
 
 
-def _read_sidecar(sidecar: Path, photo: Path, camera_taken: str | None) -> Reading:
+def _read_sidecar(
+    sidecar: Path, photo: Path, camera_taken: str | None, clocks: list[str]
+) -> Reading:
     try:
         if not sidecar.is_file():
             raise ValueError("it is not a file")
         if sidecar.stat().st_size > METADATA_LIMIT_BYTES:
             raise ValueError(f"it is over the limit of {METADATA_LIMIT_BYTES // 10**6} MB")
         if sidecar.suffix.lower() == ".json":
-            return read_takeout(sidecar.read_bytes(), photo.name, camera_taken)
+            return read_takeout(sidecar.read_bytes(), photo.name, camera_taken, clocks)
         return read_xmp(sidecar.read_bytes())
     except (OSError, SyntaxError, ValueError, LookupError, RecursionError) as error:
         logger.warning("Ignored the sidecar %s: %s", sidecar, error)

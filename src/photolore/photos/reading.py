@@ -145,7 +145,8 @@ def _decode(
         if decoded := decode_raw(file, side):
             return decoded
         # Read as a TIFF, a RAW file would give its thumbnail as the photo.
-        if format_name == "RAW" or ExifTags.Base.DNGVersion in blocks.exif:
+        named_raw = path.suffix.lower() in RAW_SUFFIXES and ExifTags.Base.SubIFDs in blocks.exif
+        if format_name == "RAW" or named_raw or ExifTags.Base.DNGVersion in blocks.exif:
             raise UnreadablePhoto(path, "damaged, or RAW from a camera that LibRaw does not know")
     return decode(file, format_name, blocks.orientation, side)
 

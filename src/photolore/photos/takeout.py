@@ -43,8 +43,8 @@ def _originals(name: str) -> list[tuple[str, str, str]]:
     return list(dict.fromkeys(originals + unedited))
 
 
-def read_takeout(content: bytes, name: str, camera_taken: str | None) -> Reading:
-    """What the JSON says of the photo called `name`. Raises if it is not JSON."""
+def read_takeout(content: bytes, name: str, camera_taken: str | None, clocks: list[str]) -> Reading:
+    """What the JSON says of the photo `name`, whose file holds `clocks`. Raises on bad JSON."""
     record = json.loads(content)
     if not isinstance(record, dict) or not _describes(record, name):
         return Reading()
@@ -58,7 +58,7 @@ def read_takeout(content: bytes, name: str, camera_taken: str | None) -> Reading
         captions=[description] if isinstance(description, str) else [],
         keywords=[tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else [],
     )
-    taken = _taken(record, camera_taken, located.lon)
+    taken = _taken(record, camera_taken, clocks, located.lon)
     return Reading(replace(told.stated.over(located), taken=taken), (taken,) if taken else ())
 
 
@@ -80,14 +80,18 @@ def _number(record: dict[str, Any], key: str, field: str) -> float | None:
         return None
 
 
-def _taken(record: dict[str, Any], camera_taken: str | None, lon: float | None) -> str | None:
+def _taken(
+    record: dict[str, Any], camera_taken: str | None, clocks: list[str], lon: float | None
+) -> str | None:
     seconds = _number(record, "photoTakenTime", "timestamp")
     if seconds is None or not abs(seconds) < 1e10:
         return None
     utc = datetime(1970, 1, 1) + timedelta(seconds=seconds)
     if camera_taken and same_moment(camera_taken, utc):
         return camera_taken
-    # Where Google knows no date, it gives the time of the upload.
+    # Where Google knows no date, it gives that of a scanner or editor, or of the upload.
+    if any(same_moment(clock, utc) for clock in clocks):
+        return None
     if seconds == _number(record, "creationTime", "timestamp") or not parse_date(utc.isoformat()):
         return None
     # The zone is not recorded. That of the longitude gets the day right more often than UTC.
