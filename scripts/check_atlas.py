@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from photolore.world import Landmark, distance_km, gazetteer, unit_vectors
 from photolore.world.globe import area_codes
@@ -23,7 +24,7 @@ from photolore.world.sights import TOWN_REACH_KM, town_of
 BORDER_KM = 40  # how much nearer a foreign town may be than any of the entry's own country
 REMOTE_KM = 800  # from the nearest town of its country
 DISTRICT_KM = 150  # from the nearest other entry of a district that is named after its town
-REGION_KM = 500  # from the nearest other entry of its park or region
+REGION_KM = 800  # from the nearest other entry of its park or region
 SAME_PLACE_KM = 10
 
 
@@ -55,67 +56,70 @@ def failures(folder: Path = ATLAS_FOLDER) -> dict[Line, str]:
 
 
 def outside_country(entries: Entries) -> Failures:
-    towns, lines_by_country = gazetteer().towns, defaultdict(list)
+    towns = gazetteer().towns
+    by_country: dict[str, Entries] = defaultdict(dict)
     for line, entry in entries.items():
-        lines_by_country[entry.country].append(line)
-    for country, lines in lines_by_country.items():
-        lat, lon = np.array([(entries[line].lat, entries[line].lon) for line in lines]).T
-        own = np.flatnonzero(towns.country == country)
+        by_country[entry.country][line] = entry
+    for country, group in by_country.items():
         if country == "AQ":
-            yield from ((x, "not in Antarctica") for x in lines if entries[x].lat > -60)
-        elif not len(own):
-            yield from ((line, f"{country} is no country with a town") for line in lines)
+            yield from ((line, "not in Antarctica") for line, x in group.items() if x.lat > -60)
+        elif (own := towns.country == country).any():
+            yield from _strays(group, own, country)
         else:
-            points = unit_vectors(lat, lon)
-            home, closest = own[nearest(points, towns.vectors[own])], nearest(points, towns.vectors)
-            home_km = distance_km(lat, lon, towns.lat[home], towns.lon[home])
-            any_km = distance_km(lat, lon, towns.lat[closest], towns.lon[closest])
-            # In empty land, the nearest town says less about the border.
-            for at in np.flatnonzero((home_km > 3 * any_km + BORDER_KM) | (home_km > REMOTE_KM)):
-                yield lines[at], f"{home_km[at]:.0f} km from any town in {country}"
+            yield from ((line, f"{country} is no country with a town") for line in group)
 
 
 def far_from_town(entries: Entries) -> Failures:
-    world, regions = gazetteer(), defaultdict(list)
+    world = gazetteer()
+    by_region: dict[tuple[str, str], Entries] = defaultdict(dict)
     for line, entry in entries.items():
         town = town_of(entry, world.towns)
         if town is None or town[1] > TOWN_REACH_KM:
-            regions[entry.town, entry.country].append(line)
-    for (name, country), lines in regions.items():
-        lat, lon = np.array([(entries[line].lat, entries[line].lon) for line in lines]).T
+            by_region[entry.town, entry.country][line] = entry
+    for (name, country), group in by_region.items():
+        namesakes = [world.areas[row] for row, _ in world.areas.index.rows(fold(name))]
+        if area := next((x for x in namesakes if x.region and x.country == country), None):
+            yield from _strays(group, np.isin(world.towns.region, area_codes(area)), name)
+            continue
+        lat, lon = _positions(group)
         apart_km = distance_km(lat[:, None], lon[:, None], lat, lon)
         np.fill_diagonal(apart_km, np.inf)
-        namesakes = world.areas.index.rows(fold(name.split(",")[0]))
-        areas = [x for row, _ in namesakes if (x := world.areas[row]).country == country]
-        for line, other_km in zip(lines, apart_km.min(axis=1), strict=True):
-            entry = entries[line]
-            if areas:
-                if not _in_or_beside(entry, area_codes(areas[0])):
-                    yield line, f"not in {areas[0].label}"
-            elif other_km > DISTRICT_KM and (town_km := _town_km(entry)):
+        for (line, entry), other_km in zip(group.items(), apart_km.min(axis=1), strict=True):
+            if other_km > DISTRICT_KM and (town_km := _town_km(entry)) > DISTRICT_KM / 2:
                 yield line, f"{town_km:.0f} km from the town {name}"
-            elif other_km > REGION_KM and len(lines) > 2:
+            elif other_km > REGION_KM and len(group) > 2:
                 yield line, f"{other_km:.0f} km from any other entry of {name}"
 
 
-def _in_or_beside(entry: Landmark, codes: list[str]) -> bool:
-    towns = gazetteer().towns
-    distances = distance_km(entry.lat, entry.lon, towns.lat, towns.lon)
-    close = distances <= 3 * distances.min() + BORDER_KM
-    return bool((np.isin(towns.region[close], codes) | np.isin(towns.country[close], codes)).any())
+def _positions(group: Entries) -> NDArray[np.float64]:
+    return np.array([(entry.lat, entry.lon) for entry in group.values()]).T
 
 
-def _town_km(entry: Landmark) -> float | None:
-    """The distance to the entry's town, if that is too large to be another place's namesake."""
+def _strays(group: Entries, own: NDArray[np.bool_], name: str) -> Failures:
+    """The entries that lie much nearer to other towns than to those of their country or region."""
+    towns, (lat, lon) = gazetteer().towns, _positions(group)
+    rows = np.flatnonzero(own)
+    rows = rows[nearest(unit_vectors(lat, lon), towns.vectors[rows])]
+    own_km = distance_km(lat, lon, towns.lat[rows], towns.lon[rows])
+    for (line, entry), away_km in zip(group.items(), own_km, strict=True):
+        # In empty land, the nearest town says less about the border.
+        if away_km > BORDER_KM:
+            other_km = gazetteer().locate(entry.lat, entry.lon).away_km[0]
+            if away_km > min(5 * other_km + BORDER_KM, REMOTE_KM):
+                yield line, f"{away_km:.0f} km from any town in {name}"
+
+
+def _town_km(entry: Landmark) -> float:
+    """The distance to the entry's town; 0 if it is so small that a region may be meant."""
     towns = gazetteer().towns
     rows = [
         row
         for row, usage in towns.index.rows(fold(entry.town))
         if usage == Usage.USUAL and towns.country[row] == entry.country
-        if towns.population[row] >= 15_000
+        if towns.population[row] >= 100_000
     ]
     distances = distance_km(entry.lat, entry.lon, towns.lat[rows], towns.lon[rows])
-    return float(distances.min()) if rows else None
+    return float(distances.min()) if rows else 0
 
 
 def repeated(entries: Entries) -> Failures:

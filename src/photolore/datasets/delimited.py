@@ -26,6 +26,8 @@ BLANKS = frozenset(
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 200
 _GUARDED = re.compile(r"'(?='*[-=+@\t\r])")  # the apostrophe that keeps a cell from being a formula
+_FENCE = re.compile(r"```\w*\s*")
+_TOTAL = re.compile(r"(?i)(?:grand )?(?:totals?|sum|summe):?")
 _NUMERIC = re.compile(r"[-+]?\d[\d\s.,:/-]*")
 
 
@@ -41,12 +43,15 @@ class Row:
 
 @dataclass(frozen=True)
 class Delimited:
-    """An open file. `rows` can be read once; each has a cell for every column."""
+    """An open file. `rows` can be read once; each has a cell for every column.
+
+    `notices` tells what was skipped, and is complete once the rows are read.
+    """
 
     columns: tuple[str, ...]
     separator: str
-    titles: tuple[str, ...]  # the lines above the header
     rows: Iterator[Row]
+    notices: list[str]
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,8 @@ def read_lines(path: Path, max_bytes: int | None = None) -> Iterator[str]:
                     )
                 if "\0" in line:
                     raise FileError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"')
-                yield line
+                # Text pasted from a web page or a chat comes between Markdown fences.
+                yield "\n" if line.startswith("```") and _FENCE.fullmatch(line) else line
     except UnicodeDecodeError as error:
         around = error.object[max(error.start - 12, 0) : error.end + 12]
         raise FileError(
@@ -112,7 +118,8 @@ def read_delimited(
     columns = _columns(header, path)
     titles = (line.strip().strip(header.separator) for line in sample[: header.start])
     rows = _rows(chain(sample[header.start :], lines), header, columns, path)
-    return Delimited(columns, header.separator, tuple(filter(None, titles)), rows)
+    notices = [f"Skipped above the header: {title[:80]!r}" for title in titles if title][:3]
+    return Delimited(columns, header.separator, _without_total(rows, notices), notices)
 
 
 def _sample_rows(lines: list[str], separator: str) -> list[tuple[int, int, list[str]]]:
@@ -207,6 +214,21 @@ def _rows(
             f"{path}, line {line}: a double quote is out of place or never closed, or a cell is "
             f'too long ({error}); a quote within a quoted value is written twice ("")'
         ) from error
+
+
+def _without_total(rows: Iterator[Row], notices: list[str]) -> Iterator[Row]:
+    """The rows, less a last one that only adds up the others."""
+    last, count = None, 0
+    for row in rows:
+        if last:
+            yield last
+        last, count = row, count + 1
+    if last:
+        name, *sums = [cell for cell in last.cells.values() if cell] or [""]
+        if count > 1 and _TOTAL.fullmatch(name) and all(re.search(r"\d", cell) for cell in sums):
+            notices.append(f"Skipped the totals on line {last.line}")
+        else:
+            yield last
 
 
 def _unguarded(cell: str) -> str:

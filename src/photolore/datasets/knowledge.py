@@ -15,14 +15,14 @@ import numpy as np
 from photolore.datasets.delimited import BLANKS, FileError, column_name, read_delimited, read_lines
 from photolore.errors import PhotoloreError
 from photolore.world import Passage, Period, Place, distance_km, gazetteer
-from photolore.world.coordinates import parse_degrees
+from photolore.world.coordinates import parse_lat_lon
 from photolore.world.date_mentions import date_mentions
 from photolore.world.dates import DateStyle, parse_period
 from photolore.world.lookup import dominant, lies_in
 from photolore.world.mentions import is_ordinary, place_mentions
 from photolore.world.names import fold
 from photolore.world.period import FIRST_YEAR, OutsidePhotography
-from photolore.world.place import EARTH_RADIUS_KM, PlaceError, check_position
+from photolore.world.place import EARTH_RADIUS_KM, PlaceError
 
 MAX_TEXT_LENGTH = 4000  # encoders read far less; the rest of a passage is dropped
 
@@ -131,15 +131,13 @@ def _is_filled(cell: str, field: str) -> bool:
 def _placed(passage: Passage, fields: Record) -> Passage:
     country = _country(fields["country"])
     passage = replace(passage, country=country.country if country else None)
-    if fields["lat"] or fields["lon"]:
-        lat, lon = parse_degrees(fields["lat"], "NS"), parse_degrees(fields["lon"], "EW")
-        check_position(lat, lon)
-        if (lat, lon) != (0, 0):
-            radius_km = _stated_radius_km(fields) or _radius_km(passage.title, lat, lon)
-            return replace(passage, lat=lat, lon=lon, radius_km=radius_km)
+    position = parse_lat_lon(fields["lat"], fields["lon"])
+    if position and position != (0, 0):
+        radius_km = _stated_radius_km(fields) or _radius_km(passage.title, *position)
+        return replace(passage, lat=position[0], lon=position[1], radius_km=radius_km)
+    place: Place | None
     if fields["place"]:
-        within = f", {country.name}" if country else ""
-        place = _named(fields["place"] + within, None) or gazetteer().find(fields["place"])
+        place = _named(fields["place"], country) or gazetteer().find(fields["place"])
     else:
         place = _subject(passage, fields["links"], country) or country
     if place is None:
@@ -152,10 +150,9 @@ def _placed(passage: Passage, fields: Record) -> Passage:
 
 def _country(text: str) -> Place | None:
     """The country of a code or name. Several, or one that is no more, give none."""
-    if not text:
-        return None
-    places = [gazetteer().countries.get(text.upper())] if len(text) == 2 else []
-    places = [place for place in places if place] or gazetteer().candidates(text)
+    if len(text) == 2 and (place := gazetteer().countries.get(text.upper())):
+        return place
+    places = gazetteer().candidates(text) if text else []
     return next((place for place in places if place.kind == "country"), None)
 
 

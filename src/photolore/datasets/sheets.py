@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 import sys
+import unicodedata
 from collections import ChainMap, Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,10 +12,9 @@ from pathlib import Path
 
 from photolore.datasets.delimited import BLANKS, FileError, Row, photo_path, read_delimited
 from photolore.errors import PhotoloreError
-from photolore.world import Period, PeriodError, Place, PlaceError, distance_km, gazetteer
-from photolore.world.coordinates import parse_degrees
+from photolore.world import Period, PeriodError, Place, distance_km, gazetteer
+from photolore.world.coordinates import parse_lat_lon
 from photolore.world.dates import DateStyle, parse_period
-from photolore.world.place import check_position
 
 _PLACE_COLUMNS = ("lat", "lon", "place")
 _DATE_COLUMNS = ("date", "year", "year_min", "year_max")
@@ -88,7 +88,7 @@ def read_sheet(path: Path | str, complete: bool = False) -> Sheet:
     if errors:
         raise FileError("\n".join(errors))
     rows = _with_named_points(rows)
-    notices = reader.notices()
+    notices = [*file.notices, *reader.notices()]
     if ignored := [column for column in file.columns if column not in meanings]:
         notices.insert(0, f"Ignored columns: {', '.join(ignored)}")
     if repeated := [photo for photo, count in Counter(x.path for x in rows).items() if count > 1]:
@@ -167,14 +167,7 @@ class _RowReader:
 
     def _where(self, cells: dict[str, str]) -> Place | None:
         """A named place, or a point that has no name yet."""
-        name, position = cells["place"], None
-        if cells["lat"] and cells["lon"]:
-            position = parse_degrees(cells["lat"], "NS"), parse_degrees(cells["lon"], "EW")
-            check_position(*position)
-        elif cells["lat"] or cells["lon"]:
-            raise PlaceError(
-                f"{cells['lat'] or cells['lon']!r} is half a position; fill lat and lon"
-            )
+        name, position = cells["place"], parse_lat_lon(cells["lat"], cells["lon"])
         if position == (0, 0):
             self._notice("Took the position 0, 0 as unknown")
             position = None
@@ -216,7 +209,7 @@ def _label(text: str) -> str:
         raise FileError(
             f"the label {text[:40]!r}... is over {_MAX_LABEL_LENGTH} characters; split it by ';'"
         )
-    return " ".join(text.lower().split())
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(".")
 
 
 def _labels(cell: str) -> dict[str, bool]:

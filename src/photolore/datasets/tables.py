@@ -2,17 +2,24 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from photolore.datasets.delimited import BLANKS, FileError, photo_path, read_delimited
+from photolore.datasets.delimited import BLANKS, FileError, Row, photo_path, read_delimited
+from photolore.world.dates import DateStyle, parse_period
+from photolore.world.period import PeriodError
 
 MAX_TABLE_BYTES = 128 * 2**20
 
 Value = int | float | str | None
 
 _CURRENCIES = "$€£¥"
+_DAY_LIKE = re.compile(
+    r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d"
+    r"|\d\d?[- ][^\W\d]{3,9}[- ]\d{4}|[^\W\d]{3,9} \d\d?, \d{4}"
+)
 _MAX_DIGITS = 15  # a longer whole number is an identifier, and no float holds it exactly
 
 
@@ -41,13 +48,13 @@ def read_table(path: Path | str) -> Table:
     """Read a whole table, or raise `FileError`."""
     path = Path(path)
     file = read_delimited(path, max_bytes=MAX_TABLE_BYTES)
-    lines: list[int] = []
-    texts: dict[str, list[str]] = {column: [] for column in file.columns}
-    for row in file.rows:
-        lines.append(row.line)
-        for column, cell in row.cells.items():
-            texts[column].append(cell)
-    notices = [f"Skipped above the header: {title[:80]!r}" for title in file.titles[:3]]
+    rows = list(file.rows)
+    notices = file.notices
+    if len(rows) > 1 and _holds_units(rows[0], rows[1]):
+        notices.append(f"Skipped the units on line {rows.pop(0).line}")
+    lines = [row.line for row in rows]
+    texts = {column: [row.cells[column] for row in rows] for column in file.columns}
+    del rows
     readings = {column: _readings(cells) for column, cells in texts.items() if column != "path"}
     marks = {next(iter(reading)) for reading in readings.values() if len(reading) == 1}
     columns: list[Sequence[Value]] = []
@@ -59,7 +66,7 @@ def read_table(path: Path | str) -> Table:
         elif reading := readings[column]:
             columns.append(_settled(reading, marks, file.separator, cells, lines, path))
         else:
-            columns.append([cell or None for cell in cells])
+            columns.append(_days(column, cells, notices) or [_text(cell) for cell in cells])
             notices += _nearly_numbers(column, cells, lines)
     return Table(file.columns, tuple(zip(*columns, strict=True)), tuple(notices))
 
@@ -71,8 +78,38 @@ def _path(cell: str, table: Path, line: int) -> str | None:
         raise FileError(f"{table}, line {line}: {error}") from error
 
 
+def _holds_units(row: Row, below: Row) -> bool:
+    """Whether a row has only short words above numbers, as "km" or "(EUR)", and nothing else."""
+    pairs = [(cell, below.cells[column]) for column, cell in row.cells.items() if cell]
+    return all(
+        len(cell) <= 12 and not re.search(r"(?<![a-z^])\d", cell) and _readings([under])
+        for cell, under in pairs
+    )
+
+
+def _text(cell: str) -> str | None:
+    """Text that looks the same must join, however its accents and spaces are encoded."""
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ") or None
+
+
+def _days(column: str, cells: list[str], notices: list[str]) -> list[Value] | None:
+    """A column of days in ISO 8601, so that they sort and compare; None for any other column."""
+    distinct = dict.fromkeys(cell for cell in cells if cell.lower() not in BLANKS)
+    if not all(_DAY_LIKE.fullmatch(cell) for cell in distinct):
+        return None
+    style = DateStyle.of(distinct)
+    try:
+        days = {cell: parse_period(cell, style).edtf for cell in distinct}
+    except PeriodError as error:
+        if not all(re.fullmatch(r"\d{4}-\d\d-\d\d", cell) for cell in distinct):
+            notices.append(f"Column {column} is kept as typed: {error}")
+        return None
+    return [days.get(cell) for cell in cells] if days else None
+
+
 def _number(cell: str, decimal: str) -> int | float | None:
-    text = " ".join(cell.replace("−", "-").split())
+    text = " ".join(unicodedata.normalize("NFKC", cell).replace("−", "-").split())
+    text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)  # negatives as accountants write them
     text = re.sub(rf"^([-+]?)[{_CURRENCIES}] ?| ?[{_CURRENCIES}]$", r"\1", text)
     if not _NUMBERS[decimal].fullmatch(text):
         return None

@@ -25,7 +25,7 @@ _RELEVANCE: dict[Origin, float] = {
 }
 _SURE = 0.5  # a place this trusted settles the ambiguous names below it
 # What cameras, phones and their makers call files: "IMG_1962", "DSC01962", "_MG_1962", "P1010962".
-_COUNTER_NAME = re.compile(r"[_\W]*(?:[A-Z]{1,4}|[a-z]{1,3})?[-_ ]?\d{1,7}(?:[-_ ]*\(?\d{1,3}\)?)?")
+_COUNTER_NAME = re.compile(r"[_\W]*(?:[A-Z]{1,4}|[a-z]{1,3})?[-_ ]?\d{1,7}(?:[-_ (]+\d{1,3}\)?)?")
 _DATE_NAME = re.compile(r"(?:18|19|20)\d\d[-_ ]|(?:c|ca|NYC|USA|UK|(?i:may|jun|jul))[-_ ]?\d")
 
 

@@ -67,7 +67,8 @@ class DateStyle:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "DateStyle":
-        orders, years = set(), set()
+        orders: set[bool] = set()
+        years: set[int] = set()
         for text in texts:
             text = text[:MAX_DATE_LENGTH]
             years.update(map(int, re.findall(r"(?<![\d+])(?:1[89]|20)\d\d(?!\d)", text)))
@@ -150,6 +151,8 @@ def _single(text: str, style: DateStyle) -> Period | None:
 
 def _in_numbers(text: str, style: DateStyle) -> Period | None:
     if match := re.fullmatch(r"([12])[,.' ]?(\d{3})(?:[.,]0+|\.)?", text):
+        return _calendar(int(match[1] + match[2]))
+    if match := re.fullmatch(r"([12])[.,](\d{3})0*e\+?0?3", text):
         return _calendar(int(match[1] + match[2]))
     if match := re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text):
         return _calendar(*map(int, match.groups()))

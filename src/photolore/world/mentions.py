@@ -1,6 +1,7 @@
 """Places that a free text mentions, told apart from ordinary words that are also towns."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -68,7 +69,8 @@ def place_mentions(text: str, within: Sequence[Place] = ()) -> list[Mention]:
     An ambiguous name gives its likely places, which share its trust. Places that lie in one of
     `within` are preferred, as "Cambridge" is in a folder called "Massachusetts".
     """
-    words = _WORD.findall(_CAMEL_CASE.sub(" ", text[: MAX_WORDS * 20]))[:MAX_WORDS]
+    text = unicodedata.normalize("NFC", text[: MAX_WORDS * 20])  # macOS splits off accents
+    words = _WORD.findall(_CAMEL_CASE.sub(" ", text))[:MAX_WORDS]
     keys = [_fold(word) for word in words]
     alone_length = sum(not key.isdigit() and key not in MONTHS for key in keys)
     narrowest_first = sorted(within, key=lambda place: place.radius_km)

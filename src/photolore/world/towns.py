@@ -23,6 +23,7 @@ _MAX_RADIUS_KM = 30
 _SUBURB_RATIO = 3  # a city takes in the towns within its radius that are this many times smaller
 _OTHER_NAMES_FROM_PEOPLE = 2000
 _URALS_LON = 60
+_CITY_STATES = ("HK", "MO", "SG")  # their first-level divisions are districts
 
 
 class Towns:
@@ -102,7 +103,7 @@ def _names_of(town: Any) -> list[tuple[str, Usage]]:
         names += [
             (name, Usage.OTHER)
             for name in town["alternatenames"]
-            if not (name.isascii() and (name.isupper() or name.islower()))
+            if not (name.isascii() and (name.isupper() or name.islower() or len(name) < 3))
         ]
     return names
 
@@ -117,7 +118,7 @@ def _cities(
     city = np.arange(len(vectors), dtype=np.int32)
     rows_by_region = defaultdict(list)
     for row, code in enumerate(region.tolist()):
-        rows_by_region[code].append(row)
+        rows_by_region[code[:2] if code[:2] in _CITY_STATES else code].append(row)
     for rows in map(np.array, rows_by_region.values()):
         near, people = vectors[rows], population[rows]
         for row in rows[people >= 20_000].tolist():
