@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from photolore.world import Landmark, distance_km, gazetteer, unit_vectors
-from photolore.world.globe import area_codes
 from photolore.world.landmarks import ATLAS_FOLDER, AtlasError, atlas_files
 from photolore.world.names import Usage, fold
 from photolore.world.nearest import nearest
+from photolore.world.place import area_codes
 from photolore.world.sights import TOWN_REACH_KM, town_of
 
 BORDER_KM = 40  # how much nearer a foreign town may be than any of the entry's own country

@@ -55,7 +55,9 @@ def test_names_that_tell_nothing(path):
     assert trusted(path, least=0) == set()
 
 
-@pytest.mark.parametrize("name", ["Reading", "Victoria", "Charlotte", "Split", "Mobile"])
+@pytest.mark.parametrize(
+    "name", ["Reading", "Victoria", "Charlotte", "Split", "Old Town", "Windows"]
+)
 def test_words_and_first_names_get_little_trust(name):
     assert trusted(f"{name}/1.jpg", least=0.3) == set()
 

@@ -139,6 +139,7 @@ POSITIONS = {
     "Siena": (43.318, 11.331),
     "Rome": (41.89, 12.49),
     "Edinburgh": (55.95, -3.19),
+    "Zermatt": (46.02, 7.75),
     "Oslo": (59.91, 10.75),
     "Fenway Park": (42.347, -71.097),
     "Atlantic": (30, -40),
@@ -149,7 +150,7 @@ POSITIONS = {
 @pytest.mark.parametrize(
     ("name", "inside"),
     [
-        ("Europe", {"Siena", "Rome", "Edinburgh", "Oslo"}),
+        ("Europe", {"Siena", "Rome", "Edinburgh", "Oslo", "Zermatt"}),
         ("Italy", {"Siena", "Rome"}),
         ("Tuscany", {"Siena"}),
         ("England", set()),
@@ -158,6 +159,7 @@ POSITIONS = {
         ("New England", {"Fenway Park"}),
         ("Boston", {"Fenway Park"}),
         ("Portugal", set()),
+        ("Alps", {"Zermatt"}),
     ],
 )
 def test_contains(world, name, inside):

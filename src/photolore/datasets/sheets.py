@@ -157,9 +157,9 @@ class _RowReader:
             self._where(cells),
             period,
             said_unknown and period is None,
-            _label(cells["scene"]) or None,
-            _labels(cells["attributes"]),
-            _labels(cells["affordances"]),
+            parse_label(cells["scene"]) or None,
+            parse_labels(cells["attributes"]),
+            parse_labels(cells["affordances"]),
             cells["note"] or None,
             record.line,
             {column: cell for column, cell in record.cells.items() if column not in self._meanings},
@@ -204,7 +204,8 @@ class _RowReader:
         return replace(finest, time=None) if finest.time == dt.time() else finest
 
 
-def _label(text: str) -> str:
+def parse_label(text: str) -> str:
+    """A label name in lower case, with single spaces."""
     if len(text) > _MAX_LABEL_LENGTH:
         raise FileError(
             f"the label {text[:40]!r}... is over {_MAX_LABEL_LENGTH} characters; split it by ';'"
@@ -212,9 +213,10 @@ def _label(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(".")
 
 
-def _labels(cell: str) -> dict[str, bool]:
+def parse_labels(cell: str) -> dict[str, bool]:
+    """Whether each label in a list such as "sunny; not cold" holds."""
     labels: dict[str, bool] = {}
-    for label in filter(None, map(_label, re.split(r"[;\r\n]", cell))):
+    for label in filter(None, map(parse_label, re.split(r"[;\r\n]", cell))):
         name, holds = label.removeprefix("not "), not label.startswith("not ")
         if labels.setdefault(sys.intern(name), holds) != holds:
             raise FileError(f"both {name!r} and 'not {name}' are listed; remove one")

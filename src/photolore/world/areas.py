@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from photolore.world.names import NameIndex, Usage, fold, table_rows
-from photolore.world.place import Place, PlaceKind, centre_of, distance_km
+from photolore.world.place import Place, PlaceKind, area_codes, centre_of, distance_km
 from photolore.world.stored import Arrays, Texts
 from photolore.world.towns import Towns
 
 REGIONS_FILE = Path(__file__).parent / "regions.txt"
+CIRCLES_FILE = Path(__file__).parent / "circles.txt"
 
 CONTINENTS = {
     "AF": "Africa",
@@ -26,6 +27,7 @@ CONTINENTS = {
     "OC": "Oceania",
     "SA": "South America",
 }
+_CIRCLE_WEIGHT = 2e7  # above any namesake
 # These share a name with a better-known city in them.
 _STATE_NAMES = {"NY": ["~New York", "New York State"], "WA": ["Washington", "Washington State"]}
 
@@ -53,7 +55,7 @@ class Entries:
         places = [entry.place for entry in entries]
         return {
             "weight": np.array([entry.weight for entry in entries], np.float64),
-            "code": np.array([place.region or place.country or "" for place in places], str),
+            "code": np.array(["+".join(area_codes(place)) for place in places], str),
             **Texts.build(json.dumps(vars(place)) for place in places),
             **NameIndex.build(entry.names for entry in entries),
         }
@@ -70,7 +72,8 @@ def build_areas(towns: Towns) -> Arrays:
     table = list(table_rows(REGIONS_FILE))
     countries = list(_countries(towns, table))
     labels = {str(entry.place.country): entry.place.label for entry in countries}
-    return Entries.build([*_continents(towns), *countries, *_regions(towns, table, labels)])
+    regions = _regions(towns, table, labels)
+    return Entries.build([*_continents(towns), *countries, *regions, *_circles(labels)])
 
 
 def _continents(towns: Towns) -> Iterator[Entry]:
@@ -117,6 +120,17 @@ def _regions(towns: Towns, table: list[list[str]], labels: dict[str, str]) -> It
             yield entry(names, countries, sorted(codes))
         elif " " in countries:
             yield entry(names, None, countries.split())
+
+
+def _circles(labels: dict[str, str]) -> Iterator[Entry]:
+    for name, within, lat, lon, radius_km, also in table_rows(CIRCLES_FILE):
+        kind: PlaceKind = "region" if float(radius_km) > 10 else "landmark"
+        label, country = (
+            f"{name}, {labels.get(within, within)}",
+            within if within in labels else None,
+        )
+        place = Place(name, label, kind, float(lat), float(lon), float(radius_km), country)
+        yield Entry(place, _CIRCLE_WEIGHT, _names([name, label, *also.split(";")]))
 
 
 def _region_of(towns: Towns, town: str, country: str) -> str:

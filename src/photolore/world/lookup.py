@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
 from photolore.world.coordinates import parse_position
-from photolore.world.globe import Globe, area_codes
+from photolore.world.globe import Globe
 from photolore.world.names import Usage, fold
-from photolore.world.place import Place, PlaceError, distance_km
+from photolore.world.place import Place, PlaceError, area_codes, distance_km
 
 MAX_NAME_LENGTH = 300
 DOMINANCE = 5  # a candidate wins if it weighs this many times as much as the next
@@ -151,7 +151,10 @@ class Gazetteer(Globe):
         head = text[:MAX_NAME_LENGTH].split(",")[0]
         if namesakes := self.candidates(head):
             return [place.label for place in namesakes[:3]]
-        close = difflib.get_close_matches(fold(head), self._well_known, n=3, cutoff=0.75)
+        key = fold(head)
+        longer = [name for name in self._well_known if len(key) > 3 and f" {key} " in f" {name} "]
+        close = sorted(longer, key=len)[:3]
+        close = close or difflib.get_close_matches(key, self._well_known, n=3, cutoff=0.75)
         return [self._well_known[key] for key in close]
 
 
@@ -169,7 +172,7 @@ def lies_in(place: Place, outer: Place) -> bool:
     if codes := area_codes(outer):
         own = (place.region or "").split("+")
         return place.country in codes or all(code in codes for code in own)
-    if place.country != outer.country or area_codes(place) or outer.kind == "landmark":
+    if outer.country not in (None, place.country) or area_codes(place) or outer.kind == "landmark":
         return False
     return _apart_km(place, outer) <= outer.radius_km + _OUTSKIRTS_KM and place != outer
 
@@ -198,12 +201,12 @@ def _same_place(one: Candidate, other: Candidate) -> bool:
     return _apart_km(first, second) <= max(first.radius_km, second.radius_km, _SAME_PLACE_KM)
 
 
-def _precedence(candidate: Candidate) -> tuple[bool, bool, bool]:
+def _precedence(candidate: Candidate) -> tuple[bool, bool]:
     """Of two entries for one place, the one under its usual name, then the one with borders."""
-    place = candidate.place
-    return candidate.usage != Usage.USUAL, not area_codes(place), place.kind == "landmark"
+    return candidate.usage != Usage.USUAL, not area_codes(candidate.place)
 
 
+@lru_cache(maxsize=50_000)
 def _apart_km(place: Place, other: Place) -> float:
     return float(distance_km(place.lat, place.lon, other.lat, other.lon))
 

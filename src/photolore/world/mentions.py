@@ -16,7 +16,9 @@ MAX_WORDS = 400  # of a text; the rest is not read
 
 _WORD = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W\d_]+(?:['’][^\W\d_]+)*|\d+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
-_LONGEST_NAME = 6
+_LONGEST_NAME, _LONGEST_LOWER_CASE_NAME = 6, 3  # words
+_NAMESAKES = 10  # the rest weigh too little to matter
+_ARTICLES = frozenset({"la", "le", "les", "las", "los", "el", "san"})
 # Weights in people, as the gazetteer ranks its places.
 _WORLD_KNOWN, _WELL_KNOWN, _KNOWN = 1e6, 2e5, 3e4
 _LEADS_TO_PLACE = frozenset({"in", "near", "at", "to", "around", "outside", "visiting"})
@@ -76,7 +78,7 @@ def place_mentions(text: str, within: Sequence[Place] = ()) -> list[Mention]:
     narrowest_first = sorted(within, key=lambda place: place.radius_km)
     mentions, start = [], 0
     while start < len(words):
-        length, named = _longest_name(keys, start)
+        length, named = _longest_name(words, keys, start)
         found = [candidate for candidate in named if candidate.usage != Usage.QUALIFIER]
         if not found:
             start += 1
@@ -85,13 +87,17 @@ def place_mentions(text: str, within: Sequence[Place] = ()) -> list[Mention]:
         found, qualified_end = _qualify(found, words, keys, end)
         narrowed = ([x for x in found if lies_in(x.place, outer)] for outer in narrowest_first)
         inner = next(filter(None, narrowed), [])
-        found = distinct(inner or found)
+        found = inner or found
         trust = _trust(found[0], words, keys, start, end, alone_length == length)
         if words[start][0].isupper() or length > 1 or keys[start] not in _words():
             if qualified_end > end and (trust or keys[start] not in _words("others")):
                 trust = 0.95 if trust or "," in text or found[0].weight >= _KNOWN else 0.6
             elif inner and (trust or alone_length == length):
                 trust = max(trust, 0.8 if keys[start] not in _words() else min(3 * trust, 0.8))
+        if not trust:
+            start += 1
+            continue
+        found = distinct(found[:_NAMESAKES])
         total = sum(candidate.weight for candidate in found)
         said = " ".join(words[start:qualified_end])
         mentions += [
@@ -99,15 +105,24 @@ def place_mentions(text: str, within: Sequence[Place] = ()) -> list[Mention]:
             for candidate in found[:3]
             if trust * candidate.weight / total >= 0.1
         ]
-        start = qualified_end if trust else start + 1
+        start = qualified_end
     return mentions
 
 
-def _longest_name(keys: list[str], start: int) -> tuple[int, tuple[Candidate, ...]]:
-    if not keys[start].isdigit() and keys[start] != "the":
-        for end in range(min(start + _LONGEST_NAME, len(keys)), start, -1):
-            if not keys[end - 1].isdigit() and _is_named(key := " ".join(keys[start:end])):
-                return end - start, gazetteer().named(key)
+def _longest_name(
+    words: list[str], keys: list[str], start: int
+) -> tuple[int, tuple[Candidate, ...]]:
+    small_words, capital = _words("others"), not words[start].islower()
+    first = keys[start]
+    if first.isdigit() or (first in small_words and first not in _ARTICLES and not capital):
+        return 0, ()
+    longest = _LONGEST_NAME if capital else _LONGEST_LOWER_CASE_NAME
+    for end in range(min(start + longest, len(keys)), start, -1):
+        last = keys[end - 1]
+        if last.isdigit() or (last in small_words and words[end - 1].islower()):
+            continue
+        if _is_named(key := " ".join(keys[start:end])):
+            return end - start, gazetteer().named(key)
     return 0, ()
 
 
@@ -116,7 +131,7 @@ def _qualify(
 ) -> tuple[list[Candidate], int]:
     """Narrow the candidates by the names that follow, as in "Paris Texas"."""
     while end < len(keys):
-        length, named = _longest_name(keys, end)
+        length, named = _longest_name(words, keys, end)
         # "Portland OR" is qualified; "Portland or Seattle" is not.
         around = [
             outer.place
@@ -141,8 +156,10 @@ def _trust(
         return 0
     if end - start > 1:
         if all(key in _words() for key in keys[start:end]):  # "Old Town", but "Central Park"
+            if best.usage != Usage.USUAL:
+                return 0
             if weight >= _WELL_KNOWN and word[0].isupper():
-                return 0.9 if weight >= _WORLD_KNOWN else 0.6
+                return 0.9 if weight >= _WORLD_KNOWN else 0.4
             return 0.2 if weight >= _KNOWN else 0
         if weight >= _KNOWN:
             return 0.9
@@ -162,6 +179,8 @@ def _trust(
         return 0.1
     if weight >= _WELL_KNOWN:
         return 0.9 if word[0].isupper() or alone else 0.7
+    if best.place.kind == "landmark":  # "The Wave", "The Baths"
+        return 0.25 if word[0].isupper() and (alone or led_to) else 0
     if weight >= _KNOWN:
         return 0.7 if led_to or (alone and word[0].isupper()) else 0.4 if word[0].isupper() else 0.2
     if best.usage == Usage.USUAL and word.istitle() and len(word) > 4:

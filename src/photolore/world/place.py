@@ -44,6 +44,12 @@ class Place:
         return cls(**fields)
 
 
+def area_codes(place: Place) -> list[str]:
+    """The countries and first-level divisions that make up a place; none if it is a circle."""
+    code = {"country": place.country, "region": place.region}.get(place.kind)
+    return code.split("+") if code else []
+
+
 def check_position(lat: float, lon: float) -> None:
     """Raise `PlaceError` unless the position is on the Earth."""
     if not (abs(lat) <= 90 and abs(lon) <= 180):

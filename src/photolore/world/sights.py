@@ -60,7 +60,7 @@ def build_sights(
         if in_town:
             town_fame[row] += weight
         elif not any(
-            areas[at].country == place.country for at, _ in areas.index.rows(fold(within))
+            areas[at].country in (None, place.country) for at, _ in areas.index.rows(fold(within))
         ):
             countryside[within, landmark.country].append(entries[-1])
     for (name, country), members in countryside.items():
