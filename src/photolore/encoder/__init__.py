@@ -1,7 +1,7 @@
 """Pixels and text to vectors, on CPU or GPU."""
 
 from photolore.encoder.checkpoint import DEFAULT_ENCODER
-from photolore.encoder.encoder import Encoded, Encoder, ship_prompts
+from photolore.encoder.encoder import Encoded, Encoder, batched, ship_prompts
 from photolore.encoder.hub import ModelError, built_once, cache_folder, model_folder
 from photolore.encoder.vectors import unit
 
@@ -10,6 +10,7 @@ __all__ = [
     "Encoded",
     "Encoder",
     "ModelError",
+    "batched",
     "built_once",
     "cache_folder",
     "model_folder",

@@ -27,8 +27,6 @@ MAX_STREAMS = 16
 class OpenVinoRunner:
     """Callable from several threads. An input's result does not depend on its batch."""
 
-    batch_size = 4
-
     def __init__(self, folder: Path, exact: bool) -> None:
         """`exact` computes in float32 where the CPU would choose bfloat16 or float16."""
         self._folder, self._exact = folder, exact

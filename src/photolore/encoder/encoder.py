@@ -28,7 +28,6 @@ Result = TypeVar("Result")
 
 
 class Runner(Protocol):
-    batch_size: int
     streams: int
 
     def __call__(self, batch: np.ndarray, outputs: int = 1) -> list[np.ndarray]: ...
@@ -102,7 +101,7 @@ class Encoder:
             return self._no_vectors()
         with ThreadPoolExecutor(1) as pool:  # each takes a good part of a second to load
             loading = pool.submit(self._runner, "text")
-            encodings = self._tokenizer.encode_batch([text.lower() for text in texts])
+            encodings = self._tokenizer.encode_batch([_plain(text) for text in texts])
             loading.result()
         return unit(self._run("text", np.array([text.ids for text in encodings], np.int64))[0])
 
@@ -114,17 +113,17 @@ class Encoder:
         self, work: Callable[[list[Item]], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
         """Apply `work`, which decodes and encodes, to batches on all cores, in order."""
-        items = iter(items)
-        first = list(islice(items, 1))
-        if first:
-            runner = self._runner("image")
-            yield from _in_parallel(work, _batches(first, items, runner.batch_size), _workers())
+        return _in_parallel(work, batched(items, self._batch_size), _workers())
+
+    @cached_property
+    def _batch_size(self) -> int:
+        return 64 if _gpu() else 4
 
     def _run(
         self, tower: Literal["image", "text"], inputs: np.ndarray, outputs: int = 1
     ) -> list[np.ndarray]:
         runner = self._runner(tower)
-        size = runner.batch_size
+        size = self._batch_size
         if len(inputs) <= size:
             return runner(inputs, outputs)
         batches = (inputs[start : start + size] for start in range(0, len(inputs), size))
@@ -167,6 +166,11 @@ def ship_prompts(encoder: Encoder, texts: Sequence[str], path: Path) -> None:
     write_prompts(path, encoder.fingerprint, texts, encoder.embed_prompts(texts, path))
 
 
+def _plain(text: str) -> str:
+    """In lower case, as the models were trained, and without the stray bytes of a file name."""
+    return text.lower().encode(errors="replace").decode()
+
+
 def _gpu() -> str | None:
     """The torch device to use, if any. torch is imported only where a GPU is plausible."""
     if os.environ.get("PHOTOLORE_DEVICE") == "cpu":
@@ -184,9 +188,9 @@ def _workers() -> int:
     return min(os.cpu_count() or 1, 16) + 1
 
 
-def _batches(first: list[Item], rest: Iterator[Item], size: int) -> Iterator[list[Item]]:
-    yield [*first, *islice(rest, size - 1)]
-    yield from iter(lambda: list(islice(rest, size)), [])
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])
 
 
 def _in_parallel(

@@ -94,7 +94,6 @@ class TextTower(nn.Module):
 class TorchRunner:
     """Runs a tower with torch: in half precision on a GPU, in float32 on the CPU."""
 
-    batch_size = 64
     streams = 1
 
     def __init__(self, tower: nn.Module, device: str = "cpu") -> None:

@@ -1,0 +1,291 @@
+"""Library: a collection of photos and what is known about them."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from platformdirs import user_data_path
+
+from photolore.datasets.delimited import read_lines
+from photolore.encoder import batched
+from photolore.errors import PhotoloreError
+from photolore.facts.dossier import Folders
+from photolore.facts.labels import Relation, Vocabulary
+from photolore.facts.record import Record, library_records
+from photolore.facts.refresh import Progress, quietly, settle, touch
+from photolore.library import folders, labelling, revising, showing, upkeep
+from photolore.library.choice import DEFAULT, ModelChoice, model_name
+from photolore.library.indexing import Indexer, IndexReport, is_offline
+from photolore.library.sighting import PhotoName, absolute, photos_named
+from photolore.store import Batch, Source, Statement, Store
+from photolore.world import Period, Place
+
+if TYPE_CHECKING:
+    from photolore.datasets.questions import Box, Question
+    from photolore.reasoning import Answer, Reasoner
+
+PathName = str | os.PathLike[str]
+
+
+def default_path() -> Path:
+    named = os.environ.get("PHOTOLORE_LIBRARY")
+    return Path(named) if named else user_data_path("photolore") / "library.sqlite"
+
+
+class Library:
+    """One library file, which `index` creates. Threads and processes may share it.
+
+    `encoder`, `whereabouts`, `vlm` and `pavcr` name models by hub name or folder. The library
+    remembers those that it was indexed with; "default" goes back to the one that ships.
+    `progress(stage, done, total)` is called during long work.
+    """
+
+    def __init__(
+        self,
+        path: PathName | None = None,
+        *,
+        encoder: PathName | None = None,
+        whereabouts: PathName | None = None,
+        vlm: PathName | None = None,
+        pavcr: PathName | None = None,
+        progress: Progress = quietly,
+    ) -> None:
+        self.path = absolute(path or default_path())
+        self._store = Store(self.path)
+        self._progress = progress
+        self._choice = ModelChoice(
+            self._store, model_name(encoder), model_name(whereabouts), progress
+        )
+        self._reasoning_models = {"vlm": model_name(vlm), "pavcr": model_name(pavcr)}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.close()
+
+    def index(
+        self, *paths: PathName, scans: bool | None = None, exclude: Sequence[str] | None = None
+    ) -> IndexReport:
+        """Add or refresh folders; with none, refresh all that the library knows.
+
+        `scans` says that the files are copies of prints, whose camera dates and positions mean
+        nothing. Each folder remembers `scans` and `exclude` until they are given again.
+        """
+        store, choice = self._store, self._choice
+        named = folders.checked(store, paths)
+        if not named and choice.current() is None:
+            raise PhotoloreError("Name a folder to index.")
+        choice.asked()  # a model that cannot be had must not leave an empty library behind
+        store.create()
+        with choice.alone():
+            named = named or [folder.path for folder in store.files.folders()]
+            exclude = [exclude] if isinstance(exclude, str) else exclude
+            todo = [folders.register(store, path, scans, exclude) for path in named]
+            for option, name in self._reasoning_models.items():
+                if name:
+                    store.put_setting(option, name)
+            if choice.current() is None:
+                store.editions.switch_to(choice.begin_switch().edition)
+            if choice.asked() is choice.current():
+                models = choice.ready()
+                store.editions.remember_names(models.edition)
+                report = Indexer(store, models, self._progress).run(todo)
+            else:
+                report = self._encode_again()
+            folders.drop_vacated(store)
+        return report
+
+    def show(self, photo: PhotoName) -> Record:
+        """A photo's facts. A file outside the library is judged alone and is not added."""
+        models = self._choice.asked()
+        if models is self._choice.current() or isinstance(photo, int):
+            return showing.show(self._store, self._choice.ready(), photo)
+        return showing.show_alone(models, absolute(photo), Folders([]))
+
+    def records(self, photos: Iterable[int] | None = None) -> Iterator[Record]:
+        """The facts of photos by id; by default, of all in order of path."""
+        for batch in batched(self._store.files.listed_photos() if photos is None else photos, 256):
+            found = library_records(self._store, self._choice.ready(), batch)
+            yield from (found[photo] for photo in batch if photo in found)
+
+    def ask(
+        self,
+        photo: PathName,
+        question: str,
+        choices: Sequence[str] = (),
+        rationales: Sequence[str] = (),
+        boxes: Sequence["Box"] = (),
+        draw: PathName | None = None,
+    ) -> "Answer":
+        """Answer a question about a photo, with a rationale. See docs/why.md."""
+        drawing = absolute(draw) if draw else None
+        return self._reasoner.ask(absolute(photo), question, choices, rationales, boxes, drawing)
+
+    def ask_many(self, questions: Iterable["Question"]) -> Iterator["Answer"]:
+        return self._reasoner.ask_many(questions)
+
+    def label(
+        self,
+        *photos: PhotoName,
+        place: str | Place | None = None,
+        date: str | Period | None = None,
+        scene: str | None = None,
+        attributes: Iterable[str] = (),
+        affordances: Iterable[str] = (),
+        alone: bool | None = None,
+        note: str | None = None,
+    ) -> Batch:
+        """Record what a person knows of photos, or of all under a folder.
+
+        `date="unknown"` sets a recorded date aside, "not sunny" denies a label, and `alone` takes
+        a photo out of its album.
+        """
+        said = labelling.statement(place, date, scene, attributes, affordances, alone, note)
+        models = self._choice.ready()
+        ids = dict.fromkeys(p for name in photos for p in photos_named(self._store, models, name))
+        if not ids:
+            raise PhotoloreError("Name the photos to label.")
+        return self._enter([(photo, said) for photo in ids])
+
+    def label_from(self, sheet: PathName, complete: bool = False, note: str | None = None) -> Batch:
+        """Record a sheet as one batch. See docs/sheets.md."""
+        models = self._choice.ready()
+        return self._enter(
+            labelling.sheet_statements(self._store, models, absolute(sheet), complete, note)
+        )
+
+    def undo(self, batch: int | None = None) -> Batch:
+        """Take back a batch of labels, by default the last. It stays in the history."""
+        store, models = self._store, self._choice.ready()
+        with store.writing(durable=True):
+            batch, photos = store.entries.undo(batch)
+            touch(store, photos)
+            revision = store.revision
+        settle(store, models, self._progress, since=revision)
+        return store.entries.history(batch)[0]
+
+    def history(self) -> list[Batch]:
+        """Every batch of labels, the newest first."""
+        return self._store.entries.history()
+
+    def learn(self, rules: PathName | None = None) -> revising.Learned:
+        """Fit the models to the library's labelled, dated and placed photos.
+
+        `rules` names a rule file to use from now on, or is "default".
+        """
+        text = None if rules in (None, DEFAULT) else "".join(read_lines(absolute(rules or "")))
+        self._choice.ready()
+        with self._choice.alone():
+            models = self._choice.ready()
+            text = models.edition.rules if rules is None else text
+            return revising.learn(self._store, models, text, self._progress)
+
+    def vocabulary(self) -> Vocabulary:
+        return self._choice.asked().labels.vocabulary
+
+    def relations(
+        self, top: int = 10, kinds: tuple[str, str] | None = None
+    ) -> tuple[list[Relation], list[Relation]]:
+        """The strongest and the weakest relations between labels."""
+        return self._choice.asked().labels.relations(top, kinds)
+
+    def add_knowledge(self, path: PathName) -> int:
+        """Bring the passages of a JSONL, CSV or WIT file. Returns how many."""
+        self._choice.ready()
+        with self._choice.alone():
+            models = self._choice.ready()
+            return revising.add_knowledge(self._store, models, absolute(path), self._progress)
+
+    def knowledge(self) -> list[Source]:
+        models = self._choice.current()
+        return self._store.knowledge.sources(models.edition.sources) if models else []
+
+    def remove_knowledge(self, path: PathName) -> None:
+        self._choice.ready()
+        with self._choice.alone():
+            models = self._choice.ready()
+            revising.remove_knowledge(self._store, models, absolute(path), self._progress)
+
+    def status(self) -> upkeep.Status:
+        return upkeep.status(self._store)
+
+    def prune(self, offline: bool = False) -> upkeep.Removed:
+        """Drop missing files, and with `offline` those of offline folders. Labels are kept."""
+        self._choice.ready()
+        with self._choice.alone():
+            return self._after_removal(upkeep.prune(self._store, offline))
+
+    def forget(self, path: PathName) -> upkeep.Removed:
+        """Erase a photo or folder from the library, labels too. The files are not touched."""
+        self._choice.ready()
+        with self._choice.alone():
+            return self._after_removal(upkeep.forget(self._store, absolute(path)))
+
+    def backup(self, target: PathName) -> None:
+        """Copy the library to a new file, even while it is in use."""
+        self._store.backup(absolute(target))
+
+    def _encode_again(self) -> IndexReport:
+        """Read every photo for other weights. Readers keep the old edition until the end."""
+        store = self._store
+        everything = store.files.folders()
+        away = [f.path for f in everything if is_offline(f.path) and store.files.count(f.path)]
+        if not away:
+            models = self._choice.begin_switch()
+            report = Indexer(store, models, self._progress).run(everything)
+            away = list(store.files.paths(store.vectors.lacking(models.edition.space)[:1]).values())
+        if away:
+            raise PhotoloreError(
+                f"A new model must read every photo again, and {away[0]} is not at hand. "
+                "Connect it, or drop it with `photolore prune --offline`."
+            )
+        revising.finish(store, models, self._progress)
+        return report
+
+    def _enter(self, statements: list[tuple[int, Statement]]) -> Batch:
+        store, choice = self._store, self._choice
+        models = choice.ready()
+        said = [statement for _, statement in statements]
+        if any(models.labels.vocabulary.find(*x[:2]) is None for s in said for x in s.labels()):
+            with choice.alone():
+                models = choice.ready()
+                extended = revising.with_names(models.labels, said, models)
+                labelling.announce_new_names(models.labels.vocabulary, extended.vocabulary)
+                edition = replace(models.edition, label_model=extended.to_bytes())
+                revising.revise(store, models, edition, self._progress)
+            models = choice.ready()
+        vocabulary = models.labels.vocabulary
+        statements = [(photo, labelling.in_vocabulary(s, vocabulary)) for photo, s in statements]
+        with store.writing(durable=True):
+            batch = store.entries.add(statements)
+            touch(store, {photo for photo, _ in statements})
+            revision = store.revision
+        settle(store, models, self._progress, since=revision)
+        return store.entries.history(batch)[0]
+
+    def _after_removal(self, removed: upkeep.Removed) -> upkeep.Removed:
+        self._choice.ready()  # the neighbours' facts leaned on what is gone
+        self._store.compact()
+        return removed
+
+    @cached_property
+    def _reasoner(self) -> "Reasoner":
+        from photolore.reasoning import Reasoner
+
+        names = {}
+        for option, name in self._reasoning_models.items():
+            name = name or (self._store.setting(option) if self._store.exists() else None)
+            names[option] = None if name == DEFAULT else name
+        return Reasoner(
+            vlm=names["vlm"],
+            pavcr=names["pavcr"],
+            encoder=self._choice.encoder(),
+            facts=lambda path: self.show(path).to_json(),
+        )
