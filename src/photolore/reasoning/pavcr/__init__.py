@@ -1,0 +1,1 @@
+"""PAVCR, from "Attention Mechanism-Based Cognition-Level Scene Understanding"."""
