@@ -1,3 +1,4 @@
+import random
 import shutil
 
 import numpy as np
@@ -43,6 +44,16 @@ def test_the_converted_model_agrees_with_stock_transformers(encoder):
     with torch.inference_mode():
         words = unit(model.get_text_features(input_ids=ids).pooler_output)
     assert (encoder.embed_texts(TEXTS) * words).sum(axis=1).min() > 0.999
+
+
+def test_token_ids_equal_those_of_transformers(encoder):
+    chance = random.Random(0)
+    parts = [*"ab Z  \n\t.,'-09éß東京🙂", "<b>", "zürich", " the ", "1962", "word " * 30]
+    texts = ["".join(chance.choices(parts, k=chance.randrange(12))) for _ in range(500)]
+    expected = AutoTokenizer.from_pretrained(encoder.folder)(
+        [text.lower() for text in texts], padding="max_length", max_length=64, truncation=True
+    )
+    assert encoder.token_ids(texts).tolist() == expected["input_ids"]
 
 
 def test_a_vector_does_not_depend_on_its_batch(encoder):

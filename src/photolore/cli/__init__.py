@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from photolore.cli import index, knowledge, label, show, upkeep
+from photolore.cli import ask, index, knowledge, label, research, show, upkeep
 from photolore.cli.common import model_options, say
 from photolore.errors import PhotoloreError
 
@@ -43,10 +43,13 @@ def main(**_: str | None) -> None:
 for _command in (
     index.index,
     show.show,
+    ask.ask,
     label.label,
     label.learn,
     label.relations,
     knowledge.knowledge,
+    research.train,
+    research.evaluate,
     upkeep.status,
     upkeep.prune,
     upkeep.forget,

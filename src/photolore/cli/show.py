@@ -1,5 +1,6 @@
 """The `show` command."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -13,12 +14,20 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
+@click.option("--report", metavar="FILE.html", help="Write one self-contained page on the photo.")
 @json_option
 @library_options
-def show(library: "Library", photos: tuple[str, ...], as_json: bool) -> None:
+def show(library: "Library", photos: tuple[str, ...], report: str | None, as_json: bool) -> None:
     """Where, when and what, with the evidence. A file outside the library is judged alone."""
     from photolore.photos import NotAPhoto, UnreadablePhoto
 
+    if report:
+        from photolore.export import write_file
+
+        if len(photos) > 1:
+            raise click.UsageError("A report is on one photo.")
+        write_file(Path(report), [library.report(photos[0])])
+        say(f"Wrote {report}.", err=True)
     failed = 0
     for number, photo in enumerate(photos):
         try:

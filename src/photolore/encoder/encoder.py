@@ -13,7 +13,7 @@ from functools import cached_property
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -21,6 +21,7 @@ from PIL import Image
 from photolore.encoder.checkpoint import DEFAULT_ENCODER, DEFAULT_FINGERPRINT, Checkpoint
 from photolore.encoder.hub import model_folder
 from photolore.encoder.prompts import prompt_vectors, write_prompts
+from photolore.encoder.tokens import Tokenizer
 from photolore.encoder.vectors import unit
 
 Item = TypeVar("Item")
@@ -79,6 +80,11 @@ class Encoder:
     def logit_bias(self) -> float:
         return self.checkpoint.logit_bias
 
+    @cached_property
+    def token_ids(self) -> Tokenizer:
+        """Call it with texts for their (n, length) token ids."""
+        return Tokenizer(self.folder, self.checkpoint)
+
     def prepare(self, image: Image.Image) -> np.ndarray:
         """An RGB image as the (size, size, 3) bytes that `encode` takes."""
         return self.checkpoint.prepare(image)
@@ -99,11 +105,7 @@ class Encoder:
         """One unit row for each text, which is cut to the model's length."""
         if not texts:
             return self._no_vectors()
-        with ThreadPoolExecutor(1) as pool:  # each takes a good part of a second to load
-            loading = pool.submit(self._runner, "text")
-            encodings = self._tokenizer.encode_batch([_plain(text) for text in texts])
-            loading.result()
-        return unit(self._run("text", np.array([text.ids for text in encodings], np.int64))[0])
+        return unit(self._run("text", self.token_ids(texts))[0])
 
     def embed_prompts(self, texts: Sequence[str], shipped: Path | None = None) -> np.ndarray:
         """`embed_texts` for fixed texts: taken from the shipped file or the cache where known."""
@@ -117,7 +119,7 @@ class Encoder:
 
     @cached_property
     def _batch_size(self) -> int:
-        return 64 if _gpu() else 4
+        return 64 if gpu_device() else 4
 
     def _run(
         self, tower: Literal["image", "text"], inputs: np.ndarray, outputs: int = 1
@@ -137,7 +139,7 @@ class Encoder:
         return self._runners[tower]
 
     def _load(self, tower: Literal["image", "text"]) -> Runner:
-        if device := _gpu():
+        if device := gpu_device():
             from photolore.encoder import towers
 
             model = towers.load_model(self.folder)
@@ -148,15 +150,6 @@ class Encoder:
 
         return cpu_runner(self.folder, self.checkpoint, tower)
 
-    @cached_property
-    def _tokenizer(self) -> Any:
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
-        tokenizer.enable_truncation(self.checkpoint.text_length)
-        tokenizer.enable_padding(length=self.checkpoint.text_length, pad_id=self.checkpoint.pad_id)
-        return tokenizer
-
     def _no_vectors(self) -> np.ndarray:
         return np.empty((0, self.dimension), np.float32)
 
@@ -166,12 +159,7 @@ def ship_prompts(encoder: Encoder, texts: Sequence[str], path: Path) -> None:
     write_prompts(path, encoder.fingerprint, texts, encoder.embed_prompts(texts, path))
 
 
-def _plain(text: str) -> str:
-    """In lower case, as the models were trained, and without the stray bytes of a file name."""
-    return text.lower().encode(errors="replace").decode()
-
-
-def _gpu() -> str | None:
+def gpu_device() -> str | None:
     """The torch device to use, if any. torch is imported only where a GPU is plausible."""
     if os.environ.get("PHOTOLORE_DEVICE") == "cpu":
         return None

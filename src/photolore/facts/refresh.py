@@ -1,5 +1,6 @@
 """Keeps a library's stored facts in step with its files, entries and models."""
 
+import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
@@ -112,6 +113,7 @@ def _work_out(store: Store, models: Models, photos: list[int], with_albums: bool
 
 def _facts(dossier: Dossier, conclusion: Conclusion, labels: bytes) -> Facts:
     known = dossier.known
+    area = known.place if known.place and known.place.kind != "point" else None
     return Facts(
         place_source=known.place_source or conclusion.place_source,
         date_source=known.date_source or conclusion.year_source,
@@ -120,6 +122,7 @@ def _facts(dossier: Dossier, conclusion: Conclusion, labels: bytes) -> Facts:
         years=conclusion.year.to_bytes(),
         labels=labels,
         evidence=dossier.member.own.to_bytes(),
+        area=json.dumps(area.to_json()) if area else None,
     )
 
 

@@ -19,12 +19,15 @@ from photolore.facts.refresh import Progress, quietly, settle, touch
 from photolore.library import folders, labelling, revising, showing, upkeep
 from photolore.library.choice import DEFAULT, ModelChoice, model_name
 from photolore.library.indexing import Indexer, IndexReport, is_offline
-from photolore.library.sighting import PhotoName, absolute, photos_named
+from photolore.library.sighting import NotInLibrary, PhotoName, absolute, photos_named
 from photolore.store import Batch, Source, Statement, Store
 from photolore.world import Period, Place
 
 if TYPE_CHECKING:
     from photolore.datasets.questions import Box, Question
+    from photolore.export import SidecarReport
+    from photolore.library.review import Review
+    from photolore.query import Finder, Results, TableInfo
     from photolore.reasoning import Answer, Reasoner
 
 PathName = str | os.PathLike[str]
@@ -100,14 +103,15 @@ class Library:
             else:
                 report = self._encode_again()
             folders.drop_vacated(store)
+            if report.encoded or report.recognised:
+                self._finder.tables.link()
         return report
 
     def show(self, photo: PhotoName) -> Record:
         """A photo's facts. A file outside the library is judged alone and is not added."""
-        models = self._choice.asked()
-        if models is self._choice.current() or isinstance(photo, int):
+        if self._choice.asked() is self._choice.current() or isinstance(photo, int):
             return showing.show(self._store, self._choice.ready(), photo)
-        return showing.show_alone(models, absolute(photo), Folders([]))
+        return self.examine(photo)
 
     def records(self, photos: Iterable[int] | None = None) -> Iterator[Record]:
         """The facts of photos by id; by default, of all in order of path."""
@@ -115,9 +119,94 @@ class Library:
             found = library_records(self._store, self._choice.ready(), batch)
             yield from (found[photo] for photo in batch if photo in found)
 
+    def examine(self, file: PathName) -> Record:
+        """Judge a file by itself, whether or not the library knows it."""
+        return showing.show_alone(self._choice.asked(), absolute(file), Folders([]))
+
+    def find(
+        self,
+        query: str = "",
+        top: int | None = None,
+        min_p: float | None = None,
+        *,
+        explain: bool = False,
+        guesses: bool = True,
+        like: PhotoName | None = None,
+        among: Sequence[int] | None = None,
+        outside_files: bool = True,
+    ) -> "Results":
+        """The answers to English or a conjunctive query, best first. See docs/queries.md."""
+        return self._finder.find(
+            self._choice.ready(), query, top, min_p,
+            explain=explain, guesses=guesses, like=like, among=among, outside_files=outside_files,
+        )  # fmt: skip
+
+    def add_table(self, name: str, file: PathName) -> "TableInfo":
+        """Bring a CSV table that queries can join, in place of any with that name."""
+        return self._finder.tables.add(name, absolute(file))
+
+    def tables(self) -> list["TableInfo"]:
+        return self._finder.tables.list() if self._store.exists() else []
+
+    def remove_table(self, name: str) -> None:
+        self._finder.tables.remove(name)
+
+    def paths(self, photos: Iterable[int]) -> dict[int, Path]:
+        return self._store.files.paths(photos)
+
+    def thumbnail(self, photo: int) -> bytes:
+        """A small JPEG that the library keeps, so it is there when the original is not."""
+        if jpeg := self._store.files.thumbnail(photo):
+            return jpeg
+        raise NotInLibrary(f"The library has no photo {photo}.")
+
+    def preview(self, photo: PhotoName, max_side: int = 1600) -> bytes:
+        """A JPEG with no metadata: of the original, or the thumbnail if that is not at hand."""
+        return showing.preview(self._store, photo, max_side)
+
+    def review(self, top: int = 50) -> list["Review"]:
+        """The photos whose answer would settle the most others."""
+        from photolore.library.review import review_queue
+
+        return review_queue(self._store, self._choice.ready(), top)
+
+    def export(
+        self, format: str, query: str | None = None, photos: Iterable[int] | None = None
+    ) -> Iterator[str]:
+        """All facts, or those of a query or of ids, as "jsonl", "csv" or "geojson" text."""
+        from photolore.export import lines
+
+        return lines(format, self.records(self._selected(query, photos)))
+
+    def export_xmp(
+        self,
+        out: PathName | None = None,
+        beside: bool = False,
+        query: str | None = None,
+        photos: Iterable[int] | None = None,
+    ) -> "SidecarReport":
+        """Write XMP sidecars under `out`, or `beside` the photos. See docs/export.md."""
+        from photolore.export import write_sidecars
+
+        if bool(out) == beside:
+            raise PhotoloreError("Say where the sidecars go: a folder, or beside the photos.")
+        records = self.records(self._selected(query, photos))
+        roots = [folder.path for folder in self._store.files.folders()]
+        return write_sidecars(records, roots, absolute(out) if out else None)
+
+    def report(self, photo: PhotoName) -> str:
+        """One self-contained HTML page on a photo."""
+        from photolore.export import report
+
+        return report(self.show(photo), self.preview(photo))
+
+    def detect(self, photo: PhotoName) -> list["Box"]:
+        """The objects that a question can point at as [0], [1], ..."""
+        return self._reasoner.detect(showing.original(self._store, photo))
+
     def ask(
         self,
-        photo: PathName,
+        photo: PhotoName,
         question: str,
         choices: Sequence[str] = (),
         rationales: Sequence[str] = (),
@@ -126,7 +215,8 @@ class Library:
     ) -> "Answer":
         """Answer a question about a photo, with a rationale. See docs/why.md."""
         drawing = absolute(draw) if draw else None
-        return self._reasoner.ask(absolute(photo), question, choices, rationales, boxes, drawing)
+        file = showing.original(self._store, photo)
+        return self._reasoner.ask(file, question, choices, rationales, boxes, drawing)
 
     def ask_many(self, questions: Iterable["Question"]) -> Iterator["Answer"]:
         return self._reasoner.ask_many(questions)
@@ -232,6 +322,18 @@ class Library:
         """Copy the library to a new file, even while it is in use."""
         self._store.backup(absolute(target))
 
+    def warm(self) -> None:
+        """Load now what searching and labelling would load on first use."""
+        if self._choice.current():
+            results = self.find('answer(P) :- shows(P, "a photo").', top=1)
+            list(self.records(results.ids))
+
+    def _selected(self, query: str | None, photos: Iterable[int] | None) -> list[int]:
+        if query:
+            hits = self.find(query, among=None if photos is None else list(photos))
+            return list(dict.fromkeys(hit.photo for hit in hits if hit.photo is not None))
+        return self._store.files.listed_photos() if photos is None else list(photos)
+
     def _encode_again(self) -> IndexReport:
         """Read every photo for other weights. Readers keep the old edition until the end."""
         store = self._store
@@ -274,6 +376,12 @@ class Library:
         self._choice.ready()  # the neighbours' facts leaned on what is gone
         self._store.compact()
         return removed
+
+    @cached_property
+    def _finder(self) -> "Finder":
+        from photolore.query import Finder
+
+        return Finder(self._store)
 
     @cached_property
     def _reasoner(self) -> "Reasoner":

@@ -31,6 +31,7 @@ class Facts(NamedTuple):
     years: bytes
     labels: bytes
     evidence: bytes
+    area: str | None = None
 
 
 class Stale(NamedTuple):

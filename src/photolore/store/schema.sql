@@ -140,6 +140,7 @@ CREATE TABLE facts (
     place_source TEXT NOT NULL,
     date_source TEXT NOT NULL,
     date TEXT,  -- EDTF, where it is known and not guessed
+    area TEXT,  -- JSON of the place, where one is known that is more than a position
     place BLOB NOT NULL,
     years BLOB NOT NULL,
     labels BLOB NOT NULL,
