@@ -29,7 +29,8 @@ def recorded(path: Path, blocks: Blocks, sidecars: Sequence[Path]) -> Recorded:
         clocks = [saved]
     camera_original = entered(embedded.dates, clocks)
 
-    beside = _joined([_read_sidecar(sidecar, path, camera.taken, clocks) for sidecar in sidecars])
+    hiding = [sidecar for sidecar in sidecars if sidecar.suffix.lower() == ".xmp"][:-1]
+    beside = _joined([_read_sidecar(x, path, camera.taken, clocks, x in hiding) for x in sidecars])
     sidecar = beside.stated
     sidecar_original = next((date for date in beside.dates if not repeats(date, clocks)), None)
     if scanned:
@@ -57,7 +58,7 @@ def _read_embedded_xmp(path: Path, packet: bytes) -> Reading:
 
 
 def _read_sidecar(
-    sidecar: Path, photo: Path, camera_taken: str | None, clocks: list[str]
+    sidecar: Path, photo: Path, camera_taken: str | None, clocks: list[str], hides_another: bool
 ) -> Reading:
     try:
         if not sidecar.is_file():
@@ -66,7 +67,7 @@ def _read_sidecar(
             raise ValueError(f"it is over the limit of {METADATA_LIMIT_BYTES // 10**6} MB")
         if sidecar.suffix.lower() == ".json":
             return read_takeout(sidecar.read_bytes(), photo.name, camera_taken, clocks)
-        return read_xmp(sidecar.read_bytes())
+        return read_xmp(sidecar.read_bytes(), hides_another)
     except (OSError, SyntaxError, ValueError, LookupError, RecursionError) as error:
         logger.warning("Ignored the sidecar %s: %s", sidecar, error)
         return Reading()
