@@ -3,17 +3,23 @@
 from pathlib import Path
 
 import numpy as np
+import openvino
+import torch
 
 from benchmarks.harness import labelled, photo_vectors, publish
 from photolore.encoder import Encoder, batched, cache_folder, unit
-from photolore.encoder.towers import ImageTower, TorchRunner, load_model
+from photolore.encoder.towers import ImageTower, load_model
 from photolore.photos import read_photo
 
 
 def float_vectors(encoder: Encoder, name: str, count: int) -> np.ndarray:
     kept = cache_folder() / "benchmarks" / encoder.fingerprint / f"{name}-{count}-float32.npy"
     if not kept.exists():
-        run = TorchRunner(ImageTower(load_model(encoder.folder), encoder.checkpoint))
+        # torch takes three times as long over the same float32 arithmetic.
+        tower = ImageTower(load_model(encoder.folder), encoder.checkpoint).eval()
+        example = torch.zeros(2, encoder.image_size, encoder.image_size, 3, dtype=torch.uint8)
+        graph = openvino.convert_model(tower, example_input=example, input=[-1, *example.shape[1:]])
+        run = openvino.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
         photos = (
             read_photo(Path(row["path"]), encoder.image_size) for row in labelled(name)[:count]
         )

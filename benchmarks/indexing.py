@@ -26,7 +26,8 @@ PEER_BATCH = 8
 STOCK_QUERY = """
 import sys, torch
 from transformers import AutoModel, AutoTokenizer
-model, tokenizer = AutoModel.from_pretrained(sys.argv[1]), AutoTokenizer.from_pretrained(sys.argv[1])
+model = AutoModel.from_pretrained(sys.argv[1])
+tokenizer = AutoTokenizer.from_pretrained(sys.argv[1])
 ids = tokenizer(["a dog on a beach"], padding="max_length", max_length=64, return_tensors="pt")
 with torch.inference_mode():
     model.get_text_features(**ids)

@@ -27,6 +27,7 @@ exclude_option = click.option(
 @click.argument("folders", nargs=-1, metavar="[FOLDER]...")
 @scans_option
 @exclude_option
+@click.option("--ray", metavar="ADDRESS", help="Decode and encode on this Ray cluster.")
 @json_option
 @library_options
 def index(
@@ -34,12 +35,13 @@ def index(
     folders: tuple[str, ...],
     scans: bool | None,
     exclude: tuple[str, ...],
+    ray: str | None,
     as_json: bool,
 ) -> None:
     """Add or refresh photos. With no FOLDER, refresh all that the library knows."""
     if not folders and not library.path.exists():
         raise click.UsageError("Name a folder to index.")
-    report = library.index(*folders, scans=scans, exclude=exclude or None)
+    report = library.index(*folders, scans=scans, exclude=exclude or None, ray=ray)
     for skipped in report.skipped:
         say(f"Skipped {skipped.path}: {skipped.reason}", err=True)
     for folder in report.offline:

@@ -1,24 +1,25 @@
 """Brings the library in line with folders on disk."""
 
-import io
 import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
+from photolore.errors import PhotoloreError
 from photolore.facts.dossier import Folders
 from photolore.facts.models import Models
 from photolore.facts.refresh import Progress, settle, sketch, touch
-from photolore.library.sighting import Sighting, sight
-from photolore.photos import Found, NotAPhoto, Unlisted, UnreadablePhoto, walk
+from photolore.library.choice import ModelChoice
+from photolore.library.cluster import cluster_reader
+from photolore.library.reading import Look, Outcome, Reader, Refusal, Sighting, reader
+from photolore.library.revising import finish
+from photolore.library.sighting import encoded_in, identify
+from photolore.photos import Found, Unlisted, walk
 from photolore.store import Folder, Skipped, State, Store
 
-THUMBNAIL_SIDE = 384
 # A killed run loses no more than this, and readers see new photos this soon.
 COMMIT_SECONDS = 3.0
 # A file whose new picture is this like its old one was retouched or turned, not replaced.
@@ -37,27 +38,6 @@ class IndexReport:
     offline: list[Path] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Look:
-    """What reading and encoding a photo gave."""
-
-    pixel_hash: bytes
-    width: int
-    height: int
-    thumbnail: bytes
-    vectors: np.ndarray
-
-
-@dataclass(frozen=True)
-class Refusal:
-    path: Path
-    stamp: str  # "" where the cause may pass without the file changing
-    reason: str | None
-
-
-Outcome = tuple[Sighting, Look | None] | Refusal
-
-
 def is_offline(folder: Path) -> bool:
     """A folder that is missing, or empty like the mount point of an unplugged disk."""
     try:
@@ -70,8 +50,39 @@ def absent_state(path: Path) -> State:
     return State.OFFLINE if is_offline(path.parent) else State.DELETED
 
 
+def index_folders(choice: ModelChoice, folders: Sequence[Folder], ray: str | None) -> IndexReport:
+    """Other weights must read every photo again. Readers keep the old edition until the end."""
+    store = choice.store
+
+    def run(models: Models, which: Sequence[Folder]) -> IndexReport:
+        local = nullcontext(reader(models, encoded_in(store, models)))
+        with cluster_reader(ray, store, models) if ray else local as read:
+            return Indexer(store, models, read, choice.progress).run(which)
+
+    if choice.current() is None:
+        store.editions.switch_to(choice.begin_switch().edition)
+    if choice.asked() is choice.current():
+        models = choice.ready()
+        store.editions.remember_names(models.edition)
+        return run(models, folders)
+    everything = store.files.folders()
+    away = [f.path for f in everything if is_offline(f.path) and store.files.count(f.path)]
+    if not away:
+        models = choice.begin_switch()
+        report = run(models, everything)
+        away = list(store.files.paths(store.vectors.lacking(models.edition.space)[:1]).values())
+    if away:
+        raise PhotoloreError(
+            f"A new model must read every photo again, and {away[0]} is not at hand. "
+            "Connect it, or drop it with `photolore prune --offline`."
+        )
+    finish(store, models, choice.progress)
+    return report
+
+
 class Indexer:
-    def __init__(self, store: Store, models: Models, progress: Progress) -> None:
+    def __init__(self, store: Store, models: Models, read: Reader, progress: Progress) -> None:
+        self._read = read
         self._store, self._models, self._progress = store, models, progress
         self._counts: Counter[str] = Counter()
         self._unlisted: list[Skipped] = []
@@ -103,7 +114,7 @@ class Indexer:
         changed = list(self._changed(folder, stamps))
         pending: list[Outcome] = []
         done, committed_at = 0, time.monotonic()
-        for outcomes in self._models.encoder.in_batches(self._read, changed):
+        for outcomes in self._read(changed):
             pending += outcomes
             done += len(outcomes)
             self._progress("Reading photos", done, len(changed))
@@ -125,28 +136,6 @@ class Indexer:
             else:
                 yield entry
 
-    def _read(self, batch: list[Found]) -> list[Outcome]:
-        """Runs on worker threads, and writes nothing."""
-        outcomes: list[Outcome] = []
-        sightings = []
-        for file in batch:
-            try:
-                sightings.append(sight(self._store, self._models, file))
-            except NotAPhoto:
-                outcomes.append(Refusal(file.path, file.stamp, None))
-            except UnreadablePhoto as error:
-                passing = getattr(error.__cause__, "errno", None) is not None
-                outcomes.append(Refusal(file.path, "" if passing else file.stamp, error.reason))
-        images = [sighting.decoded.image for sighting in sightings if sighting.decoded]
-        vectors = iter(self._models.look(images) if images else ())
-        for seen in sightings:
-            photo, look = seen.decoded, None
-            if photo:
-                thumbnail = _thumbnail(photo.image)
-                look = Look(photo.pixel_hash, photo.width, photo.height, thumbnail, next(vectors))
-            outcomes.append((replace(seen, decoded=None), look))
-        return outcomes
-
     def _commit(self, outcomes: list[Outcome]) -> set[int]:
         store, touched = self._store, set()
         with store.writing():
@@ -161,15 +150,15 @@ class Indexer:
     def _take_in(self, seen: Sighting, look: Look | None) -> set[int]:
         files, path = self._store.files, seen.file.path
         before = files.photo_at(path)
-        # A copy may have come in since the file was read.
-        photo = files.photo_with(seen.content_hash) or seen.photo
-        if photo is not None and not files.sizes([photo]):  # forgotten in the meantime
+        photo = identify(self._store, path, seen.content_hash, seen.pixel_hash)
+        space = self._models.edition.space
+        is_new = look is not None and not (photo and self._store.vectors.has(photo, space))
+        if is_new and look and seen.pixel_hash:
+            photo = photo or files.add_photo(seen.pixel_hash, look.width, look.height, before)
+            files.put_picture(photo, seen.pixel_hash, look.thumbnail)
+            self._store.vectors.put(photo, space, look.vectors)
+        if photo is None:  # its look-alike was claimed since it was read; the next run encodes it
             return set()
-        if look is not None:
-            photo = photo or files.add_photo(look.pixel_hash, look.width, look.height, before)
-            files.put_picture(photo, look.pixel_hash, look.thumbnail)
-            self._store.vectors.put(photo, self._models.edition.space, look.vectors)
-        assert photo is not None
         for copy in files.of([photo]).get(photo, []):
             if copy.path != path and not os.path.lexists(copy.path):
                 if copy.recorded == seen.file.recorded:
@@ -177,7 +166,7 @@ class Indexer:
                 else:
                     files.set_state(copy.path, absent_state(copy.path))
         files.put_file(seen.file, photo, seen.content_hash, seen.stamp)
-        self._counts["encoded" if look else "recognised"] += 1
+        self._counts["encoded" if is_new else "recognised"] += 1
         return {photo, before or photo}
 
     def _refuse(self, refusal: Refusal) -> set[int]:
@@ -227,12 +216,3 @@ class Indexer:
                 if len(pair) == 2 and pair[old][0] @ pair[new][0] >= SAME_PICTURE_COSINE:
                     store.entries.move(old, new)
                     touch(store, [new])
-
-
-def _thumbnail(image: Image.Image) -> bytes:
-    small = image.copy()
-    small.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
-    small.info.clear()
-    jpeg = io.BytesIO()
-    small.save(jpeg, "JPEG", quality=72)
-    return jpeg.getvalue()

@@ -18,7 +18,7 @@ from photolore.facts.record import Record, library_records
 from photolore.facts.refresh import Progress, quietly, settle, touch
 from photolore.library import folders, labelling, revising, showing, upkeep
 from photolore.library.choice import DEFAULT, ModelChoice, model_name
-from photolore.library.indexing import Indexer, IndexReport, is_offline
+from photolore.library.indexing import IndexReport, index_folders
 from photolore.library.sighting import NotInLibrary, PhotoName, absolute, photos_named
 from photolore.store import Batch, Source, Statement, Store
 from photolore.world import Period, Place
@@ -74,12 +74,17 @@ class Library:
         self._store.close()
 
     def index(
-        self, *paths: PathName, scans: bool | None = None, exclude: Sequence[str] | None = None
+        self,
+        *paths: PathName,
+        scans: bool | None = None,
+        exclude: Sequence[str] | None = None,
+        ray: str | None = None,
     ) -> IndexReport:
         """Add or refresh folders; with none, refresh all that the library knows.
 
         `scans` says that the files are copies of prints, whose camera dates and positions mean
         nothing. Each folder remembers `scans` and `exclude` until they are given again.
+        `ray` is the address of a Ray cluster that does the decoding and encoding.
         """
         store, choice = self._store, self._choice
         named = folders.checked(store, paths)
@@ -94,14 +99,7 @@ class Library:
             for option, name in self._reasoning_models.items():
                 if name:
                     store.put_setting(option, name)
-            if choice.current() is None:
-                store.editions.switch_to(choice.begin_switch().edition)
-            if choice.asked() is choice.current():
-                models = choice.ready()
-                store.editions.remember_names(models.edition)
-                report = Indexer(store, models, self._progress).run(todo)
-            else:
-                report = self._encode_again()
+            report = index_folders(choice, todo, ray)
             folders.drop_vacated(store)
             if report.encoded or report.recognised:
                 self._finder.tables.link()
@@ -333,23 +331,6 @@ class Library:
             hits = self.find(query, among=None if photos is None else list(photos))
             return list(dict.fromkeys(hit.photo for hit in hits if hit.photo is not None))
         return self._store.files.listed_photos() if photos is None else list(photos)
-
-    def _encode_again(self) -> IndexReport:
-        """Read every photo for other weights. Readers keep the old edition until the end."""
-        store = self._store
-        everything = store.files.folders()
-        away = [f.path for f in everything if is_offline(f.path) and store.files.count(f.path)]
-        if not away:
-            models = self._choice.begin_switch()
-            report = Indexer(store, models, self._progress).run(everything)
-            away = list(store.files.paths(store.vectors.lacking(models.edition.space)[:1]).values())
-        if away:
-            raise PhotoloreError(
-                f"A new model must read every photo again, and {away[0]} is not at hand. "
-                "Connect it, or drop it with `photolore prune --offline`."
-            )
-        revising.finish(store, models, self._progress)
-        return report
 
     def _enter(self, statements: list[tuple[int, Statement]]) -> Batch:
         store, choice = self._store, self._choice

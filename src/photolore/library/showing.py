@@ -7,8 +7,8 @@ from photolore import photos
 from photolore.facts.dossier import OUTSIDE, Folders, lone_dossier
 from photolore.facts.models import Models
 from photolore.facts.record import Record, library_records, records
-from photolore.library.sighting import NotInLibrary, PhotoName, absolute, indexed_as, sight
-from photolore.photos import NotAPhoto, Photo, UnreadablePhoto, found, read_photo
+from photolore.library.sighting import NotInLibrary, PhotoName, absolute, indexed_as, recognise
+from photolore.photos import NotAPhoto, Photo, UnreadablePhoto, read_photo
 from photolore.store import File, Store
 
 
@@ -22,10 +22,10 @@ def show(store: Store, models: Models, name: PhotoName) -> Record:
         photo, stored_path = known
         file = next(copy for copy in store.files.of([photo])[photo] if copy.path == stored_path)
     else:
-        seen = sight(store, models, found(path))
-        if seen.decoded or seen.photo is None:
-            return show_alone(models, path, Folders(store.files.folders()), seen.decoded)
-        photo, file = seen.photo, seen.file
+        recognised, file, decoded = recognise(store, models, path)
+        if decoded or recognised is None:
+            return show_alone(models, path, Folders(store.files.folders()), decoded)
+        photo = recognised
     record = library_records(store, models, [photo], {photo: file}).get(photo)
     return replace(record, path=path) if record else show_alone(models, path, Folders([]))
 

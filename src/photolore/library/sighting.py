@@ -1,12 +1,12 @@
 """Which photo of the library, if any, a file holds."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from photolore.errors import PhotoloreError
 from photolore.facts.models import Models
-from photolore.photos import Found, Photo, content_hash, found, read_photo, read_recorded
+from photolore.library.reading import IsEncoded, sight
+from photolore.photos import Photo, found
 from photolore.store import File, Store
 
 # A path, or the id of a photo in the library.
@@ -15,15 +15,6 @@ PhotoName = str | os.PathLike[str] | int
 
 class NotInLibrary(PhotoloreError):
     """A path or id names no indexed photo."""
-
-
-@dataclass(frozen=True)
-class Sighting:
-    file: File
-    stamp: str
-    content_hash: bytes
-    photo: int | None
-    decoded: Photo | None  # only if the photo still has to be encoded
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -37,26 +28,14 @@ def spellings(path: Path) -> list[Path]:
     return list(dict.fromkeys([path, Path(real(path.parent), path.name), Path(real(path))]))
 
 
-def sight(store: Store, models: Models, file: Found) -> Sighting:
-    """Read no more of a file than it takes to know it.
+def identify(store: Store, path: Path, content_hash: bytes, pixel_hash: bytes | None) -> int | None:
+    """A moved file is known by its bytes, and one whose metadata was edited by its pixels.
 
-    A moved file is known by its bytes, and one whose metadata was edited by its pixels.
+    Pixels name the photo that was at this path, or else one whose files are all gone.
     """
-    space, digest = models.edition.space, content_hash(file.path)
-    photo = store.files.photo_with(digest)
-    if photo is not None and store.vectors.has(photo, space):
-        recorded = read_recorded(file.path, file.sidecars)
-        return Sighting(File(file.path, recorded), file.stamp, digest, photo, None)
-    decoded = read_photo(file.path, models.encoder.image_size, file.sidecars)
-    photo = photo or _showing(store, decoded.pixel_hash, file.path)
-    encoded = photo is not None and store.vectors.has(photo, space)
-    return Sighting(
-        File(file.path, decoded.recorded), file.stamp, digest, photo, None if encoded else decoded
-    )
-
-
-def _showing(store: Store, pixel_hash: bytes, path: Path) -> int | None:
-    """The photo with these pixels that was at this path, or else one whose files are all gone."""
+    photo = store.files.photo_with(content_hash)
+    if photo is not None or pixel_hash is None:
+        return photo
     photos = store.files.photos_showing(pixel_hash)
     if (here := store.files.photo_at(path)) in photos:
         return here
@@ -64,6 +43,20 @@ def _showing(store: Store, pixel_hash: bytes, path: Path) -> int | None:
         if not any(os.path.lexists(copy.path) for copy in store.files.of([photo]).get(photo, [])):
             return photo
     return None
+
+
+def encoded_in(store: Store, models: Models) -> IsEncoded:
+    def is_encoded(path: Path, content_hash: bytes, pixel_hash: bytes | None) -> bool:
+        photo = identify(store, path, content_hash, pixel_hash)
+        return photo is not None and store.vectors.has(photo, models.edition.space)
+
+    return is_encoded
+
+
+def recognise(store: Store, models: Models, path: Path) -> tuple[int | None, File, Photo | None]:
+    """A file's photo in the library, its metadata now, and its pixels if the photo is new."""
+    seen, decoded = sight(found(path), models.encoder.image_size, encoded_in(store, models))
+    return identify(store, path, seen.content_hash, seen.pixel_hash), seen.file, decoded
 
 
 def indexed_as(store: Store, path: Path) -> tuple[int, Path] | None:
@@ -87,7 +80,7 @@ def photos_named(store: Store, models: Models, name: PhotoName) -> list[int]:
     if known := indexed_as(store, path):
         return [known[0]]
     if path.is_file():
-        photo = sight(store, models, found(path)).photo
+        photo = recognise(store, models, path)[0]
         photos = [] if photo is None else [photo]
     else:
         photos = [photo for each in spellings(path) for _, photo, _ in store.files.states(each)]

@@ -35,6 +35,11 @@ class Vectors:
             for photo, vector in self._db.all(sql, listed(photos), space)
         }
 
+    def encoded_hashes(self, space: str) -> set[bytes]:
+        """The content hashes of the photos that have a vector in a space."""
+        sql = "SELECT content_hash FROM hashes JOIN vectors USING (photo) WHERE space = ?"
+        return set(self._db.column(sql, space))
+
     def lacking(self, space: str) -> list[int]:
         """The listed photos with no vector in a space."""
         return self._db.column(
