@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from photolore.cli import ask, index, knowledge, label, research, show, upkeep
+from photolore.cli import ask, export, index, knowledge, label, research, show, upkeep
 from photolore.cli.common import model_options, say
 from photolore.errors import PhotoloreError
 
@@ -50,6 +50,7 @@ for _command in (
     knowledge.knowledge,
     research.train,
     research.evaluate,
+    export.export,
     upkeep.status,
     upkeep.prune,
     upkeep.forget,

@@ -10,22 +10,17 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
+from photolore.datasets.corrections import SOURCES, keep_own_words
 from photolore.datasets.delimited import BLANKS, FileError, Row, photo_path, read_delimited
 from photolore.errors import PhotoloreError
 from photolore.world import Period, PeriodError, Place, distance_km, gazetteer
 from photolore.world.coordinates import parse_lat_lon
 from photolore.world.dates import DateStyle, parse_period
 
-_PLACE_COLUMNS = ("lat", "lon", "place")
-_DATE_COLUMNS = ("date", "year", "year_min", "year_max")
+_PLACE_COLUMNS, _DATE_COLUMNS = SOURCES["place_source"], SOURCES["date_source"]
 _LABEL_COLUMNS = ("scene", "attributes", "affordances")
 _FACT_COLUMNS = (*_PLACE_COLUMNS, *_DATE_COLUMNS, *_LABEL_COLUMNS)
-_SOURCES = {
-    "place_source": _PLACE_COLUMNS,
-    "date_source": _DATE_COLUMNS,
-    "scene_source": ("scene",),
-}
-_COLUMNS = ("path", *_FACT_COLUMNS, "note", *_SOURCES)
+_COLUMNS = ("path", *_FACT_COLUMNS, "note", *SOURCES, "exported")
 _OTHER_NAMES = {
     **dict.fromkeys(["file", "filename", "file_name", "filepath", "file_path"], "path"),
     **dict.fromkeys(["lng", "long", "longitude"], "lon"),
@@ -119,6 +114,7 @@ class _RowReader:
         self._folder, self._meanings = path.absolute().parent, meanings
         dated = [column for column, meaning in meanings.items() if meaning in _DATE_COLUMNS]
         style = DateStyle.of({record.cells[column] for record in records for column in dated})
+        self._style = style
         self._period: Callable[[str], Period] = lru_cache(10_000)(lambda x: parse_period(x, style))
         self._find: Callable[[str], Place] = lru_cache(None)(lambda x: gazetteer().find(x))
         self._candidates = lru_cache(None)(lambda text: gazetteer().candidates(text))
@@ -142,11 +138,7 @@ class _RowReader:
         cells.update((meaning, record.cells[column]) for column, meaning in self._meanings.items())
         if not cells["path"]:
             raise FileError("the path is empty; name the photo, or remove the row")
-        for source, columns in _SOURCES.items():
-            # A guess that was exported and read back must not become a person's word.
-            if cells[source].lower() not in ("", "person") and any(cells[x] for x in columns):
-                self._notice("Skipped values whose source is not 'person' (clear it to keep them)")
-                cells.update(dict.fromkeys(columns, ""))
+        keep_own_words(cells, self._meanings.values(), self._style, self._notice)
         said_unknown = "unknown" in (cells["date"].lower(), cells["year"].lower())
         cells.update((x, "") for x in _FACT_COLUMNS if cells[x].lower() in _NO_VALUE)
         period = self._when(cells)
@@ -156,7 +148,7 @@ class _RowReader:
             photo_path(cells["path"], self._folder),
             self._where(cells),
             period,
-            said_unknown and period is None,
+            said_unknown and (period is None or bool(cells["exported"])),
             parse_label(cells["scene"]) or None,
             parse_labels(cells["attributes"]),
             parse_labels(cells["affordances"]),

@@ -88,7 +88,7 @@ def _put_facts(record: Record, packet: Packet, notes: dict[str, list[str]]) -> N
         notes[WROTE] += [f"{name}={value}" for name, value in ours.items()]
 
     def add(name: str, items: Sequence[str], kind: str) -> None:
-        present = set(packet.values(name))
+        present = {"", *packet.values(name)}
         new = [x for x in dict.fromkeys(printable(x).strip() for x in items) if x not in present]
         packet.add_items(name, new, kind)
         notes[WROTE] += [f"{name}={item}" for item in new]

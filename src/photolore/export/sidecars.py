@@ -55,17 +55,17 @@ def _write(record: Record, photo: Path, namesake: Path) -> bool:
     target = _sidecar(namesake)
     others = {"own": _sidecar(photo), STEM: _sidecar(photo.with_suffix(""))}
     others = {kind: path for kind, path in others.items() if path.is_file()}
-    content = _content(target)
     same = [kind for kind, path in others.items() if target.exists() and target.samefile(path)]
-    donors = {k: _parsed(path, _content(path)) for k, path in others.items() if k not in same}
-    packet = _parsed(target, content)
+    donors = {k: _read(path) for k, path in others.items() if k not in same}
+    packet = _read(target)
+    before = packet.properties()
     try:
         merge(record, packet, donors, beside=bool(same))
+        if packet.properties() == before:
+            return False
         text = packet.text()
     except _NOT_XMP as error:
         raise ExportError(f"left {target} alone: {error}") from error
-    if text.encode() == content:
-        return False
     target.parent.mkdir(parents=True, exist_ok=True)
     replace_file(target, [text])
     return True
@@ -76,18 +76,14 @@ def _sidecar(photo: Path) -> Path:
     return upper if os.path.lexists(upper) and not os.path.lexists(lower) else lower
 
 
-def _content(sidecar: Path) -> bytes:
+def _read(sidecar: Path) -> Packet:
     if not os.path.lexists(sidecar):
-        return b""
+        return Packet()
     if not sidecar.is_file() or sidecar.stat().st_size > METADATA_LIMIT_BYTES:
         limit_mb = METADATA_LIMIT_BYTES // 10**6
         raise ExportError(f"left {sidecar} alone: it is not a file of at most {limit_mb} MB")
-    return sidecar.read_bytes()
-
-
-def _parsed(sidecar: Path, content: bytes) -> Packet:
     try:
-        return Packet(content)
+        return Packet(sidecar.read_bytes())
     except _NOT_XMP as error:
         raise ExportError(f"cannot read {sidecar} as XMP ({error}); mend or move it") from error
 
