@@ -90,11 +90,11 @@ class Meanings:
                 return self._label(LABEL_KINDS[predicate], _text(name))
             case "shows", (text,):
                 text = _text(text)
-                odds = calibration.text_odds(text, self._library.models)
+                odds = calibration.text_odds(text, self._library.models.encoder)
                 return Looks(text.lower(), *odds, words=text.lower())
             case "like", (example,):
                 name, vector = self._example(example)
-                return Looks(name, *calibration.likeness_odds(vector, self._library.models))
+                return Looks(name, *calibration.likeness_odds(vector, self._library.models.encoder))
             case "inside", (name,):
                 place = _place(name)
                 if place.kind == "point":
