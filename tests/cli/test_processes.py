@@ -10,6 +10,7 @@ import time
 import pytest
 
 from photolore import Library
+from tests.facts_alike import assert_same_facts
 from tests.pictures import save_photo
 
 # Runs command lines, and reports each use of the network and each module that was loaded.
@@ -114,10 +115,4 @@ def test_a_killed_run_is_readable_resumes_and_ends_like_an_undisturbed_one(libra
     # Two writers at once take turns.
     both = [start("index", many, "--library", tmp_path / "other.sqlite") for _ in range(2)]
     assert [process.wait() for process in both] == [0, 0]
-
-    def stored(which):
-        return which._store.all(
-            "SELECT name, place, years, labels FROM facts JOIN photos ON id = photo ORDER BY name"
-        )
-
-    assert stored(library) == stored(Library(tmp_path / "other.sqlite"))
+    assert_same_facts(library, Library(tmp_path / "other.sqlite"))

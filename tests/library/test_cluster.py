@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from photolore import Library, PhotoloreError
+from tests.facts_alike import assert_same_facts
 from tests.pictures import save_photo
 
 # The head's API server is left out: even with usage reports off it asks which cloud it is in.
@@ -47,13 +48,6 @@ def python(script, *arguments):
     )
 
 
-def contents(library):
-    return library._store.all(
-        "SELECT name, vector, jpeg, place, years, labels FROM photos JOIN facts ON id = facts.photo "
-        "JOIN vectors USING (photo) JOIN thumbnails USING (photo) ORDER BY name"
-    )
-
-
 def test_a_cluster_gives_one_machines_results_even_if_a_worker_is_killed(library, tmp_path):
     folder = tmp_path / "photos"
     for number in range(60):
@@ -69,7 +63,7 @@ def test_a_cluster_gives_one_machines_results_even_if_a_worker_is_killed(library
             max(workers, key=lambda worker: worker.memory_info().rss).send_signal(signal.SIGKILL)
             assert indexing.stdout.read().splitlines()[-1] == "60"
     spread = Library(tmp_path / "ray.sqlite")
-    assert contents(spread) == contents(library)
+    assert_same_facts(spread, library)
     assert spread.status().skipped == library.status().skipped != []
 
 

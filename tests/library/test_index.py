@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from photolore import Library, PhotoloreError
+from tests.facts_alike import assert_same_facts
 from tests.pictures import LISBON, picture, save_photo, save_sidecar
 
 
@@ -149,15 +150,8 @@ def test_the_order_of_indexing_does_not_matter(library, tmp_path):
     library.index(tmp_path / "a", tmp_path / "b")
     other.index(tmp_path / "b")
     other.index(tmp_path / "a")
-
-    def stored(which):
-        return which._store.all(
-            "SELECT place_source, place, years, labels FROM facts "
-            "JOIN photos ON id = photo ORDER BY name"
-        )
-
-    assert stored(library) == stored(other)
-    assert [row[0] for row in stored(library)] == ["album", "album", "album", "camera"]
+    assert_same_facts(library, other)
+    assert library.status().place_sources == {"album": 3, "camera": 1}
 
 
 def test_another_encoder_reads_again_and_keeps_labels(library, folder, tiny_clip):

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from photolore.cli import ask, export, index, knowledge, label, research, show, upkeep
+from photolore.cli import ask, export, index, knowledge, label, research, serve, show, upkeep
 from photolore.cli.common import model_options, say
 from photolore.errors import PhotoloreError
 
@@ -51,6 +51,7 @@ for _command in (
     research.train,
     research.evaluate,
     export.export,
+    serve.serve,
     upkeep.status,
     upkeep.prune,
     upkeep.forget,

@@ -88,8 +88,8 @@ def cluster_reader(address: str, store: Store, models: Models) -> Iterator[Reade
     except (ConnectionError, ValueError) as error:
         raise ClusterError(f"Cannot reach a Ray cluster at {address}: {error}") from error
     try:
-        logging.getLogger("ray.data").setLevel(logging.ERROR)
         ray.data.DataContext.get_current().enable_progress_bars = False
+        logging.getLogger("ray.data").setLevel(logging.ERROR)
         yield read
     finally:
         if ours:
