@@ -1,4 +1,4 @@
-"""Kill `index`, `label`, `learn` and `export` at random moments, then check that nothing was lost."""
+"""Kill `index`, `label`, `learn` and `export` at random, then check that nothing was lost."""
 
 import csv
 import random

@@ -6,7 +6,19 @@ from typing import Any
 
 import click
 
-from photolore.cli import ask, export, index, knowledge, label, research, serve, show, upkeep
+from photolore.cli import (
+    ask,
+    export,
+    find,
+    index,
+    knowledge,
+    label,
+    research,
+    serve,
+    show,
+    table,
+    upkeep,
+)
 from photolore.cli.common import model_options, say
 from photolore.errors import PhotoloreError
 
@@ -43,7 +55,9 @@ def main(**_: str | None) -> None:
 for _command in (
     index.index,
     show.show,
+    find.find,
     ask.ask,
+    table.table,
     label.label,
     label.learn,
     label.relations,

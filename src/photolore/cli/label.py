@@ -62,7 +62,10 @@ def label(
     elif undo is not None:
         batches = [library.undo(undo or None)]
     elif sheet is not None:
-        batches = [library.label_from(sheet, complete, note)]
+        entered = library.label_from(sheet, complete, note)
+        batches = [entered] if entered else []
+        if not entered:
+            say(f"Nothing was recorded: no row of {sheet} holds a person's word.", err=True)
     else:
         batches = [library.label(*photos, note=note, **said)]
     for batch in batches:

@@ -2,7 +2,7 @@
 
 import click
 
-from photolore.cli import pavcr
+from photolore.cli import pavcr, qrclip
 
 
 @click.group()
@@ -17,3 +17,5 @@ def evaluate() -> None:
 
 train.add_command(pavcr.train_pavcr, "pavcr")
 evaluate.add_command(pavcr.eval_pavcr, "pavcr")
+train.add_command(qrclip.train_qrclip, "qrclip")
+evaluate.add_command(qrclip.eval_qrclip, "qrclip")

@@ -243,7 +243,8 @@ def _unguarded(cell: str) -> str:
 def photo_path(cell: str, folder: Path) -> Path:
     """The absolute path that a cell names, in a file that lies in the absolute `folder`."""
     if cell.startswith("file://"):
-        cell = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(cell.removeprefix("file://")))
+        cell = unquote(cell.removeprefix("file://"), errors="surrogateescape")
+        cell = re.sub(r"^/(?=[A-Za-z]:)", "", cell)
     if "\\" in cell and not os.path.lexists(folder / cell):
         cell = cell.replace("\\", "/")
     if re.match(r"[A-Za-z]:/", cell) and not Path(cell).is_absolute():

@@ -160,6 +160,7 @@ def _compile(models: Models, folders: Folders, batch: list[_Papers]) -> dict[int
             period=known.period,
             hints=hints(folders.telling_part(path), words.caption, words.keywords),
             alone=bool(papers.said.alone),
+            views=papers.vectors[1:] if len(papers.vectors) > 1 else None,
         )
         dossiers[papers.photo] = Dossier(**vars(papers), known=known, member=member)
     return dossiers

@@ -71,13 +71,11 @@ def sheet_statements(
     if unknown:
         lines = "\n".join(unknown[:MAX_NOTICES])
         problem = f"{len(unknown):,} of {len(sheet.rows):,} rows name no indexed photo:\n{lines}"
-        if not statements:
+        if len(unknown) == len(sheet.rows):
             raise NotInLibrary(
                 f"{problem}\nPaths are relative to the sheet. Index the photos first."
             )
         log.warning("%s\nThe other rows were recorded.", problem)
-    if not statements:
-        raise PhotoloreError(f"Nothing to record: no row of {path} states anything.")
     return statements
 
 

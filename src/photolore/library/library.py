@@ -1,7 +1,7 @@
 """Library: a collection of photos and what is known about them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from photolore.facts.record import Record, library_records
 from photolore.facts.refresh import Progress, quietly, settle, touch
 from photolore.library import folders, labelling, revising, showing, upkeep
 from photolore.library.choice import DEFAULT, ModelChoice, model_name
+from photolore.library.glance import Glance, glances
 from photolore.library.indexing import IndexReport, index_folders
 from photolore.library.sighting import NotInLibrary, PhotoName, absolute, photos_named
 from photolore.store import Batch, Source, Statement, Store
@@ -26,7 +27,7 @@ from photolore.world import Period, Place
 if TYPE_CHECKING:
     from photolore.datasets.questions import Box, Question
     from photolore.export import SidecarReport
-    from photolore.library.review import Review
+    from photolore.library.review import Doubt
     from photolore.query import Finder, Results, TableInfo
     from photolore.reasoning import Answer, Reasoner
 
@@ -58,9 +59,9 @@ class Library:
     ) -> None:
         self.path = absolute(path or default_path())
         self._store = Store(self.path)
-        self._progress = progress
+        self._listeners = [progress]
         self._choice = ModelChoice(
-            self._store, model_name(encoder), model_name(whereabouts), progress
+            self._store, model_name(encoder), model_name(whereabouts), self._progress
         )
         self._reasoning_models = {"vlm": model_name(vlm), "pavcr": model_name(pavcr)}
 
@@ -72,6 +73,15 @@ class Library:
 
     def close(self) -> None:
         self._store.close()
+
+    @property
+    def revision(self) -> int:
+        """Rises with every change, by any process; 0 before the first `index`."""
+        return self._store.revision if self._choice.current() else 0
+
+    def watch(self, progress: Progress) -> None:
+        """Report progress to one more listener, which may raise to stop the job."""
+        self._listeners.append(progress)
 
     def index(
         self,
@@ -162,11 +172,21 @@ class Library:
         """A JPEG with no metadata: of the original, or the thumbnail if that is not at hand."""
         return showing.preview(self._store, photo, max_side)
 
-    def review(self, top: int = 50) -> list["Review"]:
+    def glance(self, photos: Sequence[int]) -> list[Glance]:
+        """The name, place and date of photos, far quicker than their whole records."""
+        return glances(self._store, self._choice.ready(), photos)
+
+    def accept(self, photos: Sequence[int], about: Collection[str]) -> Batch:
+        """Make each photo's own guess of its "place", "date" or "scene" a person's word."""
+        from photolore.library.review import accepted
+
+        return self._enter(accepted(self.records(photos), about))
+
+    def review(self, top: int = 20, skip: Sequence[int] = ()) -> list["Doubt"]:
         """The photos whose answer would settle the most others."""
         from photolore.library.review import review_queue
 
-        return review_queue(self._store, self._choice.ready(), top)
+        return review_queue(self._store, self._choice.ready(), self.find().overview(), top, skip)
 
     def export(
         self, format: str, query: str | None = None, photos: Iterable[int] | None = None
@@ -242,12 +262,13 @@ class Library:
             raise PhotoloreError("Name the photos to label.")
         return self._enter([(photo, said) for photo in ids])
 
-    def label_from(self, sheet: PathName, complete: bool = False, note: str | None = None) -> Batch:
-        """Record a sheet as one batch. See docs/sheets.md."""
+    def label_from(
+        self, sheet: PathName, complete: bool = False, note: str | None = None
+    ) -> Batch | None:
+        """Record a sheet as one batch; None if it states nothing. See docs/sheets.md."""
         models = self._choice.ready()
-        return self._enter(
-            labelling.sheet_statements(self._store, models, absolute(sheet), complete, note)
-        )
+        said = labelling.sheet_statements(self._store, models, absolute(sheet), complete, note)
+        return self._enter(said) if said else None
 
     def undo(self, batch: int | None = None) -> Batch:
         """Take back a batch of labels, by default the last. It stays in the history."""
@@ -325,6 +346,10 @@ class Library:
         if self._choice.current():
             results = self.find('answer(P) :- shows(P, "a photo").', top=1)
             list(self.records(results.ids))
+
+    def _progress(self, stage: str, done: int, total: int | None) -> None:
+        for listener in self._listeners:
+            listener(stage, done, total)
 
     def _selected(self, query: str | None, photos: Iterable[int] | None) -> list[int]:
         if query:
