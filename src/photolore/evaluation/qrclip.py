@@ -14,8 +14,8 @@ from photolore.evaluation.qrclip_photos import Photos
 from photolore.evaluation.qrclip_scores import Outcome, score_beliefs, score_logits
 from photolore.whereabouts import OwnEvidence, Whereabouts, passage_text
 from photolore.whereabouts.qrclip import QrClipError, Trained
+from photolore.whereabouts.qrclip.corpus import Found
 from photolore.whereabouts.qrclip.guide import Guide
-from photolore.whereabouts.qrclip.knowledge import Found
 from photolore.whereabouts.qrclip.settings import (
     TASKS,
     Decoding,

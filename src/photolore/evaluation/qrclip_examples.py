@@ -104,7 +104,8 @@ def _from_tara(row: TaraRow) -> Example:
 
 
 def _from_sheet(row: SheetRow, column: str | None) -> Example:
-    labels = _labels(row.place and _place_label(row.place), row.period and _time_label(row.period))
+    place = _place_label(row.place) if row.place else None
+    labels = _labels(place, _time_label(row.period) if row.period else None)
     group = row.other.get(column or "") or str(row.path)
     return Example(row.path, labels, row.place, row.period, group)
 

@@ -10,7 +10,7 @@ import numpy as np
 from photolore.datasets.knowledge import read_passages
 from photolore.whereabouts import passage_text
 from photolore.whereabouts.looks import decade_cues
-from photolore.whereabouts.qrclip.knowledge import Knowledge
+from photolore.whereabouts.qrclip.corpus import Corpus
 from photolore.whereabouts.spots import list_spots
 from photolore.world import Passage
 
@@ -36,6 +36,6 @@ def _shuffled(texts: Iterable[str]) -> list[str]:
     return sorted(texts, key=lambda text: hashlib.sha256(text.encode()).digest())
 
 
-def searchable(texts: Sequence[str], quantity: "Quantity") -> Knowledge:
+def searchable(texts: Sequence[str], quantity: "Quantity") -> Corpus:
     """The texts with their vectors in the views' space."""
-    return Knowledge(texts, quantity.embed_texts(texts).astype(np.float16))
+    return Corpus(texts, quantity.embed_texts(texts).astype(np.float16))

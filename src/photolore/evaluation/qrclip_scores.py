@@ -38,7 +38,7 @@ class Outcome:
 
     def estimates(self) -> dict[str, Estimate]:
         """Means, with 95% intervals from drawing whole groups."""
-        estimates = {}
+        estimates: dict[str, Estimate] = {}
         for name, values in self.scores.items():
             if len(rows := np.flatnonzero(~np.isnan(values))):
                 estimates |= summarise({name: values[rows]}, [self.groups[row] for row in rows])

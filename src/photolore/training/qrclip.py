@@ -27,8 +27,8 @@ from photolore.training.qrclip_stages import (
     train_relevance,
 )
 from photolore.training.qrclip_strength import Tried, best_strength, try_strengths
+from photolore.whereabouts.qrclip.corpus import Found
 from photolore.whereabouts.qrclip.guide import Guide
-from photolore.whereabouts.qrclip.knowledge import Found
 from photolore.whereabouts.qrclip.language import LanguageModel
 from photolore.whereabouts.qrclip.quantity import Quantity
 from photolore.whereabouts.qrclip.settings import Decoding, QrClipError, Task, reads_tokens

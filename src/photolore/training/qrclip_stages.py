@@ -15,7 +15,7 @@ from photolore.evaluation.qrclip_photos import Photos
 from photolore.reasoning.pretrained import has_bfloat16
 from photolore.training.loop import Figures, Job, Schedule, start_processes, train
 from photolore.training.qrclip_recipe import Recipe
-from photolore.whereabouts.qrclip.knowledge import Found
+from photolore.whereabouts.qrclip.corpus import Found
 from photolore.whereabouts.qrclip.language import LanguageModel
 from photolore.whereabouts.qrclip.losses import total_loss, view_cosine
 from photolore.whereabouts.qrclip.quantity import Quantity
@@ -124,7 +124,7 @@ def train_relevance(
 
     job = Job(model, len(training.labels.rows), make_batch, loss, validate, "fit", identity)
     history = _train_from_start(job, _schedule(recipe, recipe.relevance_epochs), out)
-    return dict(learned_weights(model.scorer)), history
+    return learned_weights(model.scorer), history
 
 
 def train_language(
@@ -157,9 +157,9 @@ def train_language(
     return _train_from_start(job, schedule, out)
 
 
-def learned_weights(module: nn.Module) -> list[tuple[str, np.ndarray]]:
+def learned_weights(module: nn.Module) -> dict[str, np.ndarray]:
     learned = ((name, x) for name, x in module.named_parameters() if x.requires_grad)
-    return [(name, weights.detach().cpu().numpy().copy()) for name, weights in learned]
+    return {name: weights.detach().cpu().numpy().copy() for name, weights in learned}
 
 
 class _Relevance(nn.Module):
@@ -180,7 +180,9 @@ def _train_from_start(job: Job, schedule: Schedule, out: Path, workers: int = 0)
     history = train(job, schedule, out, workers=workers)
     with torch.no_grad():  # every process must decide alike, and only one has the history
         if job.validate(model)["fit"] <= start["fit"]:
-            model.load_state_dict({name: torch.tensor(x) for name, x in first}, strict=False)
+            model.load_state_dict(
+                {name: torch.tensor(x) for name, x in first.items()}, strict=False
+            )
     return [{"epoch": 0, **start}, *history]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from photolore.encoder import unit
 from photolore.whereabouts.evidence import Evidence
-from photolore.whereabouts.qrclip.knowledge import Found, Knowledge
+from photolore.whereabouts.qrclip.corpus import Corpus, Found
 from photolore.whereabouts.qrclip.relevance import Scorer, fuse, relevance
 from photolore.whereabouts.qrclip.settings import Search, Task
 
@@ -24,7 +24,7 @@ class Guide:
 
     scorers: Mapping[Task, Scorer] = field(default_factory=dict)
     """Empty for the Quantity module alone."""
-    knowledge: Knowledge | None = None
+    knowledge: Corpus | None = None
     """None if a language model wrote it. Then a photo's views are followed by their passages."""
     search: Search = "own"
     strengths: Mapping[Task, float] = field(default_factory=dict)

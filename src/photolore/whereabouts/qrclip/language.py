@@ -6,7 +6,6 @@ likeliest next tokens it takes the one that repeats little and best matches the 
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from photolore.encoder import ModelError, model_folder
-from photolore.whereabouts.qrclip.knowledge import Found
+from photolore.whereabouts.qrclip.corpus import Found
 from photolore.whereabouts.qrclip.settings import Decoding
 
 MAX_TOKENS = 64  # encoders read no more
@@ -83,14 +82,14 @@ class LanguageModel(nn.Module):
 
     def _candidates(self, ids: Sequence[int], decoding: Decoding) -> tuple[list[int], Tensor]:
         """The likeliest next tokens, and their scores under plain contrastive search."""
-        before = self.trunk(torch.tensor([ids], device=self.trunk.device), use_cache=True)
-        context = before.last_hidden_state[0]
+        past = transformers.DynamicCache()  # passed by position, as releases differ in its name
+        context = self.trunk(torch.tensor([ids], device=self.trunk.device), past)[0][0]
         p = self._logits(context[-1]).softmax(dim=0)
         if len(ids) == 1:
             p[self._end] = 0  # a passage is not empty
         p, tokens = p.topk(min(decoding.candidates, len(p) - 1))
-        before.past_key_values.batch_repeat_interleave(len(tokens))
-        after = self.trunk(tokens[:, None], past_key_values=before.past_key_values)
+        past.batch_repeat_interleave(len(tokens))
+        after = self.trunk(tokens[:, None], past)
         repetition = functional.cosine_similarity(after.last_hidden_state, context, dim=-1)
         alpha = decoding.repetition_weight
         return tokens.tolist(), ((1 - alpha) * p - alpha * repetition.amax(dim=1)).cpu()
@@ -98,5 +97,5 @@ class LanguageModel(nn.Module):
     def _logits(self, hidden: Tensor) -> Tensor:
         return hidden @ self.trunk.wte.weight.T  # GPT-2 ties its output to its input
 
-    def _text(self, ids: Any) -> str:
+    def _text(self, ids: Sequence[int]) -> str:
         return self._tokenizer.decode(list(ids), skip_special_tokens=True).strip()

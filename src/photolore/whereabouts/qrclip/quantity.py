@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from photolore.encoder import Encoder, batched
 from photolore.encoder.towers import ImageTower, TextTower, load_model
+from photolore.whereabouts.looks import SHIPPED_PROMPTS
 from photolore.whereabouts.qrclip.settings import TASKS, Settings, Task, reads_tokens
 from photolore.whereabouts.qrclip.views import ClassTokens, Probes, TrunkAndProbes
 
@@ -62,7 +63,12 @@ class Quantity(nn.Module):
     def embed_texts(self, texts: Sequence[str], keep: bool = True) -> np.ndarray:
         """Unit vectors in the views' space. With `keep`, those of a frozen tower are cached."""
         if not self.text:
-            return (self._encoder.embed_prompts if keep else self._encoder.embed_texts)(texts)
+            encoder = self._encoder
+            return (
+                encoder.embed_prompts(texts, SHIPPED_PROMPTS)
+                if keep
+                else encoder.embed_texts(texts)
+            )
         batches = (self.text_inputs(some) for some in batched(texts, _TEXTS_AT_ONCE))
         return torch.cat([self._keys(ids.to(self._device)).cpu() for ids in batches]).numpy()
 

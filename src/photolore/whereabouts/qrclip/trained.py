@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,9 +15,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from photolore.encoder import Encoder
-from photolore.whereabouts.model import Whereabouts, passage_text
+from photolore.whereabouts import Whereabouts, passage_text
+from photolore.whereabouts.qrclip.corpus import Corpus, Found
 from photolore.whereabouts.qrclip.guide import Guide
-from photolore.whereabouts.qrclip.knowledge import Found, Knowledge
 from photolore.whereabouts.qrclip.settings import (
     Decoding,
     QrClipError,
@@ -71,7 +71,7 @@ class Trained:
             added = whereabouts.knowledge
             texts = [*guide.knowledge.texts, *map(passage_text, added.passages)]
             vectors = np.vstack([guide.knowledge.vectors, added.vectors], dtype=np.float16)
-            guide = replace(guide, knowledge=Knowledge(texts, vectors))
+            guide = replace(guide, knowledge=Corpus(texts, vectors))
         return replace(whereabouts, guide=guide)
 
     @cached_property
@@ -79,7 +79,7 @@ class Trained:
         scorers = {task: scorer for task in self.tasks if (scorer := self._part(task))}
         knowledge = None
         if stored := self._part("knowledge"):
-            knowledge = Knowledge(json.loads(stored["texts"].tobytes()), stored["vectors"])
+            knowledge = Corpus(json.loads(stored["texts"].tobytes()), stored["vectors"])
         return Guide(scorers, knowledge, self.settings.search, self.strengths)
 
     @cached_property
@@ -150,10 +150,10 @@ def save_trained(
     encoder: Encoder,
     settings: Settings,
     guide: Guide,
-    modules: Mapping[str, Iterable[tuple[str, np.ndarray]]],
+    modules: Mapping[str, Mapping[str, np.ndarray]],
 ) -> None:
     """Write the file whole or not at all. `modules` has the learned weights of the networks."""
-    parts = {part: dict(weights) for part, weights in (*modules.items(), *guide.scorers.items())}
+    parts = dict(modules) | {str(task): scorer for task, scorer in guide.scorers.items()}
     if guide.knowledge:
         texts = np.frombuffer(json.dumps(list(guide.knowledge.texts)).encode(), np.uint8)
         parts["knowledge"] = {"texts": texts, "vectors": guide.knowledge.vectors}

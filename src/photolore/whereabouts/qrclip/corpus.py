@@ -25,12 +25,12 @@ class Found:
 
 
 @dataclass(frozen=True, eq=False)
-class Knowledge:
+class Corpus:
     texts: Sequence[str]
     vectors: np.ndarray
 
-    def first(self, count: int | None) -> "Knowledge":
-        return Knowledge(self.texts[:count], self.vectors[:count])
+    def first(self, count: int | None) -> "Corpus":
+        return Corpus(self.texts[:count], self.vectors[:count])
 
     def find(self, views: np.ndarray, search: Search = "own") -> Found:
         """Each view's best passage; or the best of all for each; or the best that are distinct."""
@@ -41,7 +41,7 @@ class Knowledge:
         found = self._search.search(views.reshape(-1, dimension), wanted)
         rows, scores = (part.reshape(photos, count, wanted) for part in found)
         if search == "distinct":
-            chosen = np.array([_distinct(*photo) for photo in zip(rows, scores, strict=True)])
+            chosen = np.array([_distinct(rows[photo], scores[photo]) for photo in range(photos)])
         elif search == "uniform":
             chosen = rows[np.arange(photos), scores[..., 0].argmax(axis=1)].repeat(count, axis=1)
         else:
