@@ -59,6 +59,8 @@ def find(
         say(results.text, err=True)
     for notice in results.notices:
         say(notice, err=True)
+    if not results and top is None:
+        say("--top 10 shows the best, however unlikely.", err=True)
     for_a_person = not null and (explain or sys.stdout.isatty())
     for hit in results:
         if as_json:

@@ -16,7 +16,10 @@ SHARPNESS = 3  # of the kernel between texts
 _NEUTRAL = ("a place", "a room", "a landscape", "a street", "things", "an object", "an activity")
 _UNFITTED_TEXT_GAIN, _UNFITTED_TEXT_BIAS = 0.8, -3.0  # the gain is a share of the logit scale
 _UNFITTED_LIKENESS_GAIN, _UNFITTED_LIKENESS_COSINE = 25.0, 0.8
-_NAMES_A_PICTURE = re.compile(r"\b(?:photo|photograph|picture|image|shot)s? of\b|\bphoto(?:graph)?s?\b")
+_NAMES_A_PICTURE = re.compile(
+    r"\b(?:photo|photograph|picture|image|shot)s? of\b|\bphoto(?:graph)?s?\b"
+)
+_ARTICLE = re.compile(r"^(?:an?|any|some) ")
 
 Odds = tuple[np.ndarray, float]  # a direction and an offset
 
@@ -61,7 +64,9 @@ def shipped() -> Calibration:
 
 def prompt(text: str) -> str:
     text = text.lower().encode(errors="replace").decode()  # the tokenizer takes only valid Unicode
-    return text if _NAMES_A_PICTURE.search(text) else f"a photo of {text}."
+    if _NAMES_A_PICTURE.search(text):
+        return text
+    return f"a photo of {_ARTICLE.sub('', text)}."  # "no oven" must equal "without an oven"
 
 
 def text_odds(text: str, encoder: Encoder) -> Odds:

@@ -33,7 +33,7 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Chip:
-    """`without` and `flipped` are the whole query with this part removed or negated, if it can be."""
+    """`without` and `flipped` are the query with this part removed or negated, if it can be."""
 
     text: str
     words: str

@@ -180,8 +180,9 @@ def _shown(conjunctions: Iterable[Sequence[Literal]]) -> tuple[tuple[Atom, Liter
 
 def _verdict(p: np.ndarray, floor: float) -> list[str]:
     if not len(p):
-        hint = f" Nothing reaches {floor:.0%}; --top shows the best however unlikely."
-        return ["Nothing is likely." + hint * (floor > 0)]
+        if floor > MIN_P:
+            return [f"No answer reaches {floor * 100:g}%."]
+        return ["Nothing is likely." + f" No answer reaches {floor * 100:g}%." * (floor > 0)]
     if p[0] < MIN_P:
         return [f"Nothing is likely. The best has {'under 1%' if p[0] < 0.01 else f'{p[0]:.0%}'}."]
     return []

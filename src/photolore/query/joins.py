@@ -113,7 +113,9 @@ class TableReader:
     def relation(self, atom: Atom) -> Relation:
         """The rows of a table that fit an atom, as values for its variables."""
         kinds = self._columns(atom)
-        rows, first, variable_kinds = self._rows(atom.name), {}, {}
+        rows = self._rows(atom.name)
+        first: dict[Variable, int] = {}  # the column in which each first stands
+        variable_kinds: dict[Variable, str] = {}
         for column, term in zip(atom.columns or kinds, atom.terms, strict=True):
             at, kind = list(kinds).index(column), kinds[column]
             if not isinstance(term, Variable):

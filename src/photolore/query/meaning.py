@@ -132,9 +132,9 @@ class Meanings:
 
     def _label(self, kind: str, name: str) -> Labelled:
         vocabulary = self._library.models.labels.vocabulary
-        if kind == "scene" and vocabulary.find(kind, name) is None:
-            if family := self._families().get(spelling(name)):
-                return Labelled(tuple(family), is_scene=True)
+        unnamed = kind == "scene" and vocabulary.find(kind, name) is None
+        if unnamed and (family := self._families().get(spelling(name))):
+            return Labelled(tuple(family), is_scene=True)
         return Labelled((vocabulary.index(kind, name),), is_scene=kind == "scene")
 
     def _example(self, example: Term) -> tuple[int | Path, np.ndarray]:

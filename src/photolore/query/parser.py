@@ -3,6 +3,7 @@
 import math
 import re
 from functools import cache
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
@@ -93,7 +94,7 @@ def _spot(token: Token) -> Spot:
     return Spot(token.line or 1, token.column or 1)
 
 
-def _rule(tree: Tree) -> Rule:
+def _rule(tree: Any) -> Rule:
     head, body = _atom(tree.children[0]), tuple(map(_clause, tree.children[1:]))
     if head.columns or ANY in head.terms:
         raise QueryError("a head lists the variables to answer with, as in answer(P)", head.at)
@@ -109,16 +110,16 @@ def _rule(tree: Tree) -> Rule:
     return rule
 
 
-def _clause(tree: Tree) -> Clause:
+def _clause(tree: Any) -> Clause:
     if tree.data == "comparison":
         left, operator, right = tree.children
         return Comparison(operator.value, (_term(left), _term(right)), _spot(left))
     return _atom(tree.children[0], negated=True) if tree.data == "negation" else _atom(tree)
 
 
-def _atom(tree: Tree, negated: bool = False) -> Atom:
+def _atom(tree: Any, negated: bool = False) -> Atom:
     name, *arguments = tree.children
-    named = [argument.children for argument in arguments if isinstance(argument, Tree)]
+    named: list[Any] = [argument.children for argument in arguments if isinstance(argument, Tree)]
     terms = tuple(map(_term, [value for _, value in named] or arguments))
     return Atom(name.value, terms, negated, tuple(column.value for column, _ in named), _spot(name))
 

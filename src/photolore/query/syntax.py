@@ -11,7 +11,7 @@ MAX_RULES = 32
 MAX_CLAUSES = 32  # in one rule
 
 # The built-in predicates. Each takes a photo, then one of these lists of arguments.
-PREDICATES = {
+PREDICATES: dict[str, list[tuple[str, ...]]] = {
     "photo": [()],
     "scene": [("name",)],
     "basic": [("name",)],
@@ -49,7 +49,8 @@ class QueryError(PhotoloreError):
     """A query that cannot be read or answered. `line` and `column` count from 1, where known."""
 
     def __init__(self, problem: str, at: Spot | None = None) -> None:
-        self.line, self.column = at or (None, None)
+        self.line = at.line if at else None
+        self.column = at.column if at else None
         super().__init__(f"line {at.line}, column {at.column}: {problem}" if at else problem)
 
 

@@ -118,7 +118,7 @@ class Tables:
         ]
 
     def _link(self, kinds: dict[str, str], rows: Sequence[Sequence[Any]]) -> bool:
-        """Look up the path of each cell whose photo is not listed. Returns whether one was there."""
+        """Look up the path of each cell whose photo is not listed. Says whether one changed."""
         columns = [at for at, kind in enumerate(kinds.values()) if kind == PHOTO]
         cells = [row[at] for row in rows for at in columns if row[at]]
         listed = self._store.orders.positions({photo for _, photo in cells if photo})
@@ -139,7 +139,7 @@ class Tables:
         paths = (Path(os.path.normpath(folder / cell.replace("\\", "/"))) for cell in sample)
         return PHOTO if any(photo_at(self._store, path) for path in paths) else TEXT
 
-    def _photos(self, cells: Sequence[Any], folder: Path, notices: Any) -> Any:
+    def _photos(self, cells: Sequence[Any], folder: Path, notices: list[str]) -> list[Any]:
         from photolore.datasets.delimited import photo_path
 
         paths = {cell: photo_path(cell, folder) for cell in cells if cell}

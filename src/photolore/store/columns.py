@@ -35,7 +35,7 @@ class Columns:
     ) -> Iterator[tuple[np.ndarray, list[tuple[Any, ...]]]]:
         """Batches of the photos whose facts were written after a revision, or of all with None.
 
-        Each is the photos' ids and a tuple for each field: a column of `facts`, "vector" or "words".
+        Each is the ids, and a tuple for each field: a column of `facts`, "vector" or "words".
         """
         chosen = ", ".join(["photo", *(_FIELDS.get(field, field) for field in fields)])
         # With the plus, SQLite reads in the order of the file and leaves the index alone.

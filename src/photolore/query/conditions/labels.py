@@ -50,7 +50,7 @@ class Labelled(Condition):
         if all(condition.is_scene for condition in group):
             # One variable, so its stored marginals are its whole distribution.
             worlds = np.eye(len(columns) + 1, len(columns), dtype=bool)
-            p = _LEVELS[library.column(Labels).codes[np.ix_(columns, photos)]].T
+            p = _LEVELS[library.column(Labels).codes[columns, photos[:, None]]]
             p = np.column_stack([p, np.maximum(1 - p.sum(axis=1), 0)])
             p /= p.sum(axis=1, keepdims=True)
         else:

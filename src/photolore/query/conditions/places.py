@@ -102,7 +102,7 @@ class Located(Condition):
 
     @property
     def _rest_share(self) -> float:
-        return rest_near(self.radius_km) if self.radius_km else rest_inside(self.place)
+        return float(rest_near(self.radius_km) if self.radius_km else rest_inside(self.place))
 
     def _shares(self, points: np.ndarray) -> np.ndarray:
         if self.radius_km:
@@ -161,7 +161,7 @@ def _pieces(
 
 @lru_cache(maxsize=16)
 def _layout(group: tuple[Located, ...]) -> list[tuple[int, list[int], list[int]]]:
-    """Widest first, each place with the wider ones that it overlaps, and those beside it in them."""
+    """Widest first: each place, the wider ones that it overlaps, and those beside it in them."""
     order = sorted(range(len(group)), key=lambda index: -group[index]._extent_km)
     around: dict[int, list[int]] = {}
     layout = []

@@ -77,12 +77,11 @@ class Phrases:
         for name, kinds in self._tables.items():
             if set(singulars(name)) & set(singulars(key)):
                 return _table_atom(name, kinds)
-        if name := self._lexicon.scene(phrase):
-            return atom("scene", name)
+        if scene := self._lexicon.scene(phrase):
+            return atom("scene", scene)
         # "Swimming" as an attribute is a place for it; as a search, it is someone doing it.
-        if not phrase.lower().endswith("ing") and (name := self._lexicon.name("attribute", phrase)):
-            return atom("attribute", name)
-        return None
+        attribute = not key.endswith("ing") and self._lexicon.name("attribute", phrase)
+        return atom("attribute", attribute) if attribute else None
 
 
 def _table_atom(table: str, kinds: Mapping[str, str]) -> Atom:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from photolore.facts.labels import Vocabulary
 from photolore.query.english.labels import ARTICLES, Lexicon
 from photolore.query.english.logic import Part, combine, kind
 from photolore.query.english.phrases import PHOTO_WORDS, Phrases
-from photolore.query.english.places import read_bare_place, read_listed_place, read_place
+from photolore.query.english.places import PlaceReader
 from photolore.query.english.times import read_time
 from photolore.query.english.tokens import Reading, Tokens, atom
 from photolore.query.syntax import MAX_CLAUSES, PHOTO, Atom, Query, QueryError, Rule
@@ -23,7 +24,9 @@ _REQUESTS = (
 _OPENINGS = (*ARTICLES, *(f"{noun} of" for noun in PHOTO_WORDS))
 _FILLERS = (
     "taken", "that", "which", "that are", "that is", "that were", "that was", "which are",
-    "which were", "are", "is", "were", "still", "located", "yet", "only", "also",
+    "which were", "are", "is", "were", "still", "located", "yet", "only", "also", "who",
+    "where there",
+    "there is", "there are", "there's", "where there's", "in which",
 )  # fmt: skip
 _ABSENT = (
     "without", "with no", "no", "w/o", "lacking", "free of", "empty of", "devoid of", "minus", "-",
@@ -37,9 +40,13 @@ _ABSENT = (
 _NOT = (
     "not", "never", "non-", "except", "except for", "excluding", "other than", "apart from",
     "neither", "nor", "isn't", "aren't", "wasn't", "weren't", "anything but", "everything but",
+    "don't", "doesn't", "do not", "does not", "didn't", "did not",
 )  # fmt: skip
 _NOBODY = ("nobody", "no one", "no-one", "noone", "without anyone", "without anybody")
-_WITH = ("with", "showing", "containing", "including", "featuring", "has", "have", "having")
+_WITH = (
+    "with", "showing", "containing", "including", "featuring", "has", "have", "having",
+    "where there is", "where there are",
+)  # fmt: skip
 _IN_IT = ("in it", "in them", "in sight", "in view", "visible", "please")
 _STATES = {
     "undated": ("undated", "date unknown", "unknown date"),
@@ -82,6 +89,7 @@ class _Reader:
         self, tokens: Tokens, lexicon: Lexicon, tables: Mapping[str, Mapping[str, str]]
     ) -> None:
         self._tokens, self._lexicon, self._phrases = tokens, lexicon, Phrases(lexicon, tables)
+        self._places = PlaceReader(tokens, lexicon.is_label)
         self._parts: list[Part] = []
         self.notices: list[str] = []
         self._negated = False  # of the next part
@@ -122,6 +130,7 @@ class _Reader:
             return end
         if end := tokens.after(at, _WITH):
             self._negated, self._listing = self._negated and not self._link, True
+            self._link = "or" if self._link == "or" else ""
             return end
         if end := tokens.after(at, (*_FILLERS, *_IN_IT)):
             return end
@@ -135,39 +144,22 @@ class _Reader:
 
     def _clause(self, at: int) -> Reading | None:
         """A part that announces itself by its first words."""
-        tokens = self._tokens
-        for reader in (
-            self._state,
-            self._example,
-            self._worded,
-            self._action,
-            self._time,
-            self._place,
-        ):
+        own = self._state, self._example, self._worded, self._action
+        for reader in (*own, partial(read_time, self._tokens), self._places.announced):
             if reading := reader(at):
                 self.notices += reading.notices
                 if reading.atoms:
                     return reading
         return None
 
-    def _time(self, at: int) -> Reading | None:
-        return read_time(self._tokens, at)
-
-    def _place(self, at: int) -> Reading | None:
-        return read_place(self._tokens, at, self._lexicon.is_label)
-
     def _listed(self, at: int) -> Reading | None:
         """The next of a list of places or actions, which does not repeat the list's first words."""
-        if (
-            not (self._link in (",", "and", "or") or self._tokens[at - 1] == "nor")
-            or not self._last
-        ):
+        goes_on = self._link in (",", "and", "or") or self._tokens[at - 1] in ("nor", "not")
+        if not goes_on or not self._last:
             return None
         reading = None
         if kind(self._last) == "place":
-            reading = read_listed_place(self._tokens, at, self._lexicon.is_label, self._last)
-            if reading and self._last.negated:
-                reading = replace(reading, atoms=(replace(reading.atoms[0], negated=True),))
+            reading = self._places.listed(at, self._last)
         elif self._last.name == "affords":
             reading = self._known_action(at)
         self.notices += reading.notices if reading else ()
@@ -175,7 +167,7 @@ class _Reader:
 
     def _bare_place(self, at: int) -> Reading | None:
         tokens = self._tokens
-        reading = None if self._listing else read_bare_place(tokens, at, self._lexicon.is_label)
+        reading = None if self._listing else self._places.bare(at)
         if reading:  # "Paris at night" and "Lisbon beaches", but not "Boston terrier"
             rest = tokens.text(reading.end, self._phrase_end(reading.end, reading.end))
             if tokens[reading.end] in ("at", "in", "by") or self._phrases.is_plain(rest):

@@ -31,7 +31,7 @@ _COUNTED = {"km", "m", "miles", "metres", "meters", "feet", "people", "pieces", 
 
 
 def read_time(tokens: Tokens, start: int) -> Reading | None:
-    """ "in the 1960s", "before May 1950", "between 1950 and 1969", "last year" or a bare year."""
+    """Such as "in the 1960s", "before May 1950", "last year" or a bare year."""
     bound_end = tokens.after(start, _BOUNDS)
     bound = _BOUNDS[" ".join(tokens.keys[start:bound_end])] if bound_end else None
     at = tokens.skip(bound_end or start, _LEADS)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from photolore.query.syntax import PHOTO, Atom, Term
 
@@ -20,7 +20,7 @@ class Reading:
 
     atoms: tuple[Atom, ...]
     end: int
-    notices: tuple[str, ...] = field(default=())
+    notices: tuple[str, ...] = ()
 
 
 def atom(predicate: str, *terms: Term, negated: bool = False) -> Atom:
@@ -43,7 +43,7 @@ class Tokens:
 
     def text(self, start: int, end: int) -> str:
         """Some words as typed, without the quotes around them."""
-        if end <= start:
+        if (end := min(end, len(self))) <= start:
             return ""
         text = " ".join(self._text[self._spans[start][0] : self._spans[end - 1][1]].split())
         return text[1:-1].strip() if end == start + 1 and self.is_quoted(start) else text
