@@ -3,15 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
-import numpy as np
-
 from photolore.whereabouts.place_belief import PlaceBelief
-from photolore.whereabouts.points import MIXTURE, POINT
+from photolore.whereabouts.points import MIXTURE
 from photolore.whereabouts.year_belief import YEARS, YearBelief
-
-# A place that a passage or a learned photo points to. `odds` is against all the model's own
-# places together, and `cell` is the model's town nearest to it.
-CLUE = np.dtype([("point", POINT), ("odds", "<f4"), ("cell", "<u4")])
 
 
 @dataclass(frozen=True)

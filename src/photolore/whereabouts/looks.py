@@ -7,6 +7,7 @@ from pathlib import Path
 from photolore.world.names import table_rows
 
 ASSETS = Path(__file__).parent / "assets"
+SHIPPED_PROMPTS = ASSETS / "prompts.npz"
 
 
 @dataclass(frozen=True)

@@ -38,11 +38,11 @@ class PlaceBelief:
     packed: bytes
 
     @classmethod
-    def from_points(cls, points: Points) -> list[Self]:
-        """A belief for each row of (n, at most 44) points."""
+    def from_points(cls, points: Points, best: NDArray[np.intp] | None = None) -> list[Self]:
+        """A belief for each row of (n, at most 44) points, with any best guesses' columns."""
         padded = np.zeros((len(points), POINTS), POINT)
         padded[:, : points.shape[1]] = points
-        return [cls(mixture.tobytes()) for mixture in mixtures(padded)]
+        return [cls(mixture.tobytes()) for mixture in mixtures(padded, best)]
 
     @classmethod
     def from_places(cls, places: Sequence[Place]) -> list[Self]:
@@ -168,7 +168,7 @@ def p_near(
 ) -> NDArray[np.float32]:
     """For each packed belief, the probability of lying within a distance of a position."""
     return _total(
-        packed, lambda points: share_near(points, lat, lon, radius_km), rest_near(radius_km)
+        packed, lambda points: share_near(points, lat, lon, radius_km), float(rest_near(radius_km))
     )
 
 

@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from photolore.metrics.whereabouts import THRESHOLDS_KM
 from photolore.whereabouts.looks import country_shares
 from photolore.whereabouts.year_belief import COVERAGE
 from photolore.world import Place, distance_km, gazetteer, unit_vectors
-from photolore.world.globe import area_codes
-from photolore.world.place import EARTH_RADIUS_KM
+from photolore.world.place import EARTH_RADIUS_KM, area_codes
 
 POINTS = 44
 # `spread_km` holds 80% of a point's own mass. `country` and `region` are `area_key`s; a point that
@@ -23,8 +23,8 @@ POINT = np.dtype(
 # What the points leave of the probability is the rest, which is anywhere that people take photos.
 MIXTURE = np.dtype([("best", "<u4"), ("radius_km", "<f4"), ("points", POINT, POINTS)])
 
-THRESHOLDS_KM = (1, 25, 200, 750, 2500)  # street, city, region, country, continent
 HALF_GLOBE_KM = np.pi * EARTH_RADIUS_KM
+_REST_WITHIN_KM = {0: 0, 25: 1e-4, 200: 0.003, 1000: 0.05, 6000: 0.4, 10_000: 0.8, 20_000: 1}
 _LAND_KM2 = 1.5e8
 _KM_PER_DEGREE = HALF_GLOBE_KM / 180
 _EDGE = 1.65  # makes `disc_share` 0.8 for a disc of the point's own spread
@@ -79,27 +79,36 @@ def disc_share(away_km: NDArray, spread_km: NDArray, radius_km: NDArray | float)
     return along / 2 * np.tanh(np.pi / 4 * radius_km * sharpness)
 
 
-def mixtures(points: Points) -> NDArray[np.void]:
-    """Give each row of (n, POINTS) points its best guess and its radius.
+def pairwise_km(points: Points, others: Points | None = None) -> NDArray[np.float32]:
+    """The distances from the points of the last axis to others, or to each other."""
+    vectors = unit_vectors(points["lat"], points["lon"])
+    ends = vectors if others is None else unit_vectors(others["lat"], others["lon"])
+    half_chord = np.sqrt(np.clip((1 - vectors @ ends.swapaxes(-1, -2)) / 2, 0, 1))
+    return 2 * EARTH_RADIUS_KM * np.arcsin(half_chord.astype(np.float32))
 
-    The best guess is the point most likely to be near the truth, summed over `THRESHOLDS_KM`: a
-    town amid likely neighbours beats a slightly likelier one that stands alone.
+
+def mixtures(points: Points, best: NDArray[np.intp] | None = None) -> NDArray[np.void]:
+    """Give each row of (n, POINTS) points its radius, and unless it is given, its best guess.
+
+    The best guess is expected to be within most of `THRESHOLDS_KM` of the truth: a town amid
+    likely neighbours beats a slightly likelier one that stands alone.
     """
     p = points["p"].astype(np.float32)
     spread_km = np.maximum(points["spread_km"].astype(np.float32), _MIN_SPREAD_KM)
-    vectors = unit_vectors(points["lat"], points["lon"])
-    half_chord = np.sqrt(np.clip((1 - vectors @ vectors.swapaxes(1, 2)) / 2, 0, 1))
-    away_km = 2 * EARTH_RADIUS_KM * np.arcsin(half_chord.astype(np.float32))
-    closeness = sum(disc_share(away_km, spread_km[:, None], km) for km in THRESHOLDS_KM)
-    best = np.where(p > 0, np.einsum("nij,nj->ni", closeness, p), -1).argmax(axis=1)
+    if best is None:
+        apart_km = pairwise_km(points)
+        closeness = sum(disc_share(apart_km, spread_km[:, None], km) for km in THRESHOLDS_KM)
+        best = np.where(p > 0, np.einsum("nij,nj->ni", closeness, p), -1).argmax(axis=1)
 
-    away_km, rest = away_km[np.arange(len(p)), best], rest_of(p)
+    centres = points[np.arange(len(p)), best, None]
+    away_km = distance_km(centres["lat"], centres["lon"], points["lat"], points["lon"])
+    away_km, rest = away_km.astype(np.float32), rest_of(p)
     low, high = np.full(len(p), np.log(_MIN_SPREAD_KM)), np.full(len(p), np.log(HALF_GLOBE_KM))
     for _ in range(12):
         middle = (low + high) / 2
         radius_km = np.exp(middle).astype(np.float32)
         held = (p * disc_share(away_km, spread_km, radius_km[:, None])).sum(axis=1)
-        enough = held + rest * _globe_share(radius_km) >= COVERAGE
+        enough = held + rest * rest_near(radius_km) >= COVERAGE
         low, high = np.where(enough, low, middle), np.where(enough, middle, high)
     result = np.empty(len(p), MIXTURE)
     result["best"], result["radius_km"], result["points"] = best, np.exp(high), points
@@ -123,9 +132,9 @@ def share_near(points: Points, lat: float, lon: float, radius_km: float) -> NDAr
     return share
 
 
-def rest_near(radius_km: float) -> float:
-    """The share of the rest within a distance of some position."""
-    return float(_globe_share(np.float64(min(radius_km, HALF_GLOBE_KM))))
+def rest_near(radius_km: ArrayLike) -> NDArray[np.float64]:
+    """The share of the rest within a distance of a place where people take photos."""
+    return np.interp(np.asarray(radius_km), *zip(*_REST_WITHIN_KM.items(), strict=True))
 
 
 def share_inside(points: Points, place: Place) -> NDArray[np.float32]:
@@ -175,7 +184,3 @@ def _membership(place: Place) -> tuple[Callable[[Points], NDArray[np.float32]], 
     if partly.any() and (land := gazetteer().area(codes[0][:2])):
         rest += shares.get(codes[0][:2], 0) * min(place.radius_km / land.radius_km, 1) ** 2
     return share, rest
-
-
-def _globe_share(radius_km: NDArray | np.float64) -> NDArray:
-    return (1 - np.cos(radius_km / EARTH_RADIUS_KM)) / 2
