@@ -31,8 +31,10 @@ def test_a_report_holds_one_photo_and_nothing_local(library, box, run, tmp_path)
     photo = save_photo(box / "Lisbon 1962 with Anna" / "scan2.jpg", "cat", crop=20)
     save_photo(box / "other copy.jpg", "cat", crop=20)
     library.index()
-    library.label(photo.with_name("scan1.jpg"), place="Lisbon", date="1962")
+    library.label(photo.with_name("scan1.jpg"), place="Porto", date="1962")
     library.label(photo, note=f"see {box}/notes.txt")
+    reasons = " ".join(line.text for line in library.show(photo).evidence)
+    assert "scan1" in reasons and "Anna" in reasons
     run("show", photo, "--report", tmp_path / "report.html")
     html = (tmp_path / "report.html").read_text()
     for private in (tmp_path.name, "private box", "Anna", "scan1", "other copy", "url("):
@@ -56,11 +58,12 @@ def test_markup_stays_text(library, tmp_path):
 def test_evidence_names_no_other_file(library, box):
     lines = [
         Evidence("where", "taken with secret.jpg", 0.5, photos=(7,)),
+        Evidence("when", "secret.jpg, kept with it, is from 1962", 0.5, photos=(7,)),
         Evidence("where", r"from C:\Users\me\My secret\a.jpg", 0.5),
         Evidence("when", "from ~/secret/a.jpg", 0.5),
     ]
     html = report(replace(library.show(box / "camera.jpg"), evidence=lines), b"")
-    assert "secret" not in html and "a photo taken with it" in html
+    assert "secret" not in html and "a photo kept with it is from 1962" in html
 
 
 @pytest.mark.parametrize("place", ["-90, 0", "-17, 179.99", "Asia"])

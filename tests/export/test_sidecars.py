@@ -211,13 +211,17 @@ def test_links_permissions_and_absent_photos_are_respected(run, box, cat, tmp_pa
 
 
 def test_out_keeps_folders_apart_and_serves_every_copy(library, tmp_path):
-    names = ["a/box/x.jpg", "b/box/x.jpg", os.fsdecode(b"b/box/old/caf\xe9.jpg")]
+    names = ["a/box/x.jpg", "b/box/x.jpg", os.fsdecode(b"b/box/y caf\xe9.jpg")]
     save_photo(tmp_path / names[0], "cat")
     for name in names[1:]:
         save_photo(tmp_path / name, "rocket")
     library.index(tmp_path / "a/box", tmp_path / "b/box")
     assert library.export_xmp(tmp_path / "out").written == 3
     assert set(tmp_path.rglob("*.xmp")) == {tmp_path / "out" / f"{name}.xmp" for name in names}
+    (tmp_path / names[2]).unlink()
+    library.index()
+    report = library.export_xmp(beside=True)
+    assert (report.written, report.skipped) == (2, [])
 
 
 def test_a_sidecar_from_out_can_replace_the_one_beside(library, cat, export, exiftool, tmp_path):

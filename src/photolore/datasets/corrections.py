@@ -50,7 +50,9 @@ def keep_own_words(
         elif filled and now in _PERSON and was != "person":
             notice("Accepted values whose source was cleared or set to 'person'")
             kept = _accepted(shown, was)
-        elif filled and was != "person":
+        elif filled and was == "person":
+            notice("Entered again what people had said at the time of the export")
+        elif filled:
             notice("Skipped unchanged values whose source is not 'person' (clear it to accept one)")
         cells.update({column: kept.get(column, "") for column in columns})
 

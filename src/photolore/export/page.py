@@ -15,6 +15,8 @@ from photolore.whereabouts import Evidence
 _STYLE = Path(__file__).with_name("page.css")
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _SOURCES = ORIGINS | {"album": "guessed with the photos around it", "model": "guessed"}
+_NEIGHBOUR = re.compile(r'.*, (taken|kept) with it, is from ([^"]*)', re.DOTALL)
+_LOOKS = re.compile(r"the look of [\d,]+ (undated )?photo\S* (taken|kept) with it")
 _LOCAL_PATH = re.compile(
     r"""(?<![^\s"'(=])(?:file://|~?/[^\s/]+/|[A-Za-z]:[\\/]|\\\\)(?:[^\n"'/\\]*[/\\])*[^\s"')]*"""
 )
@@ -25,7 +27,8 @@ def report(record: Record, jpeg: bytes) -> str:
     name, where, when = _text(record.path.name), record.where, record.when
     position = f"{where.lat:.4f}, {where.lon:.4f}"
     if where.radius_km:
-        position = f"80% within {where.radius_km:,.0f} km of {where.lat:.2f}, {where.lon:.2f}"
+        share = "Within" if where.known and not where.alternatives else "80% within"
+        position = f"{share} {where.radius_km:,.0f} km of {where.lat:.2f}, {where.lon:.2f}"
     others = _bars((other.label, other.p) for other in where.alternatives if other.p >= 0.01)
     one_year = when.known and when.earliest == when.latest
     words = {
@@ -113,7 +116,9 @@ def _reasons(record: Record, about: str) -> str:
 
 
 def _reason(line: Evidence) -> str:
-    """Lines about an album name other files, and hints quote the names of folders."""
-    if count := len(line.photos):
-        return "a photo taken with it" if count == 1 else f"{count} photos taken with it"
-    return "the name of its folder" if re.match(r"(the |its )?folder\b", line.text) else line.text
+    """The line without the names of folders and other files. An unknown wording is not quoted."""
+    if not line.photos:
+        return "the name of its folder" if line.text.startswith("its folder") else line.text
+    if stated := _NEIGHBOUR.fullmatch(line.text):
+        return f"a photo {stated[1]} with it is from {stated[2]}"
+    return line.text if _LOOKS.fullmatch(line.text) else "what is known of a photo taken with it"

@@ -35,7 +35,8 @@ def write_sidecars(
         raise ExportError(f"{out} is a file. Sidecars need a folder.")
     tails, report = _tails(folders), SidecarReport()
     for record in records:
-        for photo in (record.path, *record.copies):
+        copies = [copy for copy in record.copies if not _deleted(copy)]
+        for photo in (record.path, *copies):
             try:
                 changed = _write(record, photo, out / _relative(photo, tails) if out else photo)
             except ExportError as error:
@@ -46,6 +47,11 @@ def write_sidecars(
                 report.written += changed
                 report.unchanged += not changed
     return report
+
+
+def _deleted(copy: Path) -> bool:
+    """As against offline, with its whole folder."""
+    return os.path.lexists(copy.parent) and not os.path.lexists(copy)
 
 
 def _write(record: Record, photo: Path, namesake: Path) -> bool:
