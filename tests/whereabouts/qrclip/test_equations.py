@@ -6,8 +6,8 @@ import torch
 
 from photolore.encoder import unit
 from photolore.whereabouts.qrclip import QrClipError, Settings
+from photolore.whereabouts.qrclip.corpus import Corpus
 from photolore.whereabouts.qrclip.guide import Guide
-from photolore.whereabouts.qrclip.knowledge import Knowledge
 from photolore.whereabouts.qrclip.losses import total_loss, view_cosine
 from photolore.whereabouts.qrclip.relevance import first_scorer, fuse, relevance
 
@@ -70,7 +70,7 @@ def test_fusion_weighs_only_the_scored_sides_and_alike_in_torch(scoring):
     [("own", "aab", 50), ("uniform", "aaa", 100), ("distinct", "cab", 0)],
 )
 def test_the_three_searches(search, texts, duplication):
-    knowledge = Knowledge(list("abcd"), np.eye(4, dtype=np.float16))
+    knowledge = Corpus(list("abcd"), np.eye(4, dtype=np.float16))
     views = np.float32([[[0.8, 0.4, 0.3, 0], [0.9, 0.1, 0, 0], [0.1, 0.7, 0, 0.2]]])
     found = knowledge.find(views, search)
     assert found.texts == [list(texts)] and found.duplication.tolist() == [duplication]
@@ -79,12 +79,12 @@ def test_the_three_searches(search, texts, duplication):
 
 def test_distinct_search_needs_a_passage_for_each_view():
     with pytest.raises(QrClipError, match="3 passages"):
-        Knowledge(["a", "b"], vectors(2)).find(vectors(1, 3), "distinct")
+        Corpus(["a", "b"], vectors(2)).find(vectors(1, 3), "distinct")
 
 
 def test_a_guide_moves_only_the_queries_that_it_has_strength_for():
     plain, views = vectors(5, seed=2), vectors(5, 3)
-    knowledge = Knowledge([f"passage {number}" for number in range(20)], vectors(20, seed=3))
+    knowledge = Corpus([f"passage {number}" for number in range(20)], vectors(20, seed=3))
     scorer = trained_scorer()
     guide = Guide({"place": scorer, "time": scorer}, knowledge, "own", {"place": 1, "time": 0})
     for_place, for_year = guide.queries(plain, views)
