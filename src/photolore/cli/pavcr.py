@@ -74,6 +74,8 @@ def train_pavcr(
     for name in given.keys() & {"text_model", "encoder"}:
         if (folder := Path(given[name]).expanduser()).is_dir():  # saved, and read from elsewhere
             given[name] = str(folder.resolve())
+    if "epochs" in given:
+        given["min_steps"] = 0
     of_model = {f.name: given.pop(f.name) for f in fields(recipe.settings) if f.name in given}
     recipe = replace(recipe, settings=replace(recipe.settings, **of_model), **given)
     training, validation = read_questions(train, images), read_questions(val, images)

@@ -40,7 +40,7 @@ _ELSEWHERE = re.compile(
 )
 _WAS_IT = re.compile(
     r"^(?:was|is) (?:this|that|it|the)(?: photo\w*| picture| image)?(?: taken| shot)?"
-    r"(?: in| at| on| near| from| before| after| around| during)? (.+?)\W*$",
+    r"(?: (?:in|at|on|near|from|before|after|around|during) | (?-i:(?=[A-Z\d])))(.+?)\W*$",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(r"^(?:(?:in|at|on|near|during|the)\s+)+", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """Trains one PAVCR model on both of VCR's tasks, Q→A and QA→R."""
 
 import hashlib
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -20,6 +21,7 @@ from photolore.training.loop import Figures, Job, Schedule, start_processes, tra
 from photolore.training.pavcr_presets import Recipe
 
 MAX_WORKERS = 8
+CENTRING_SAMPLE = 128
 
 
 def train_pavcr(
@@ -30,6 +32,7 @@ def train_pavcr(
     tasks = labelled_tasks(training)
     knows_rationales = any(task.given is not None for task in tasks)
     scores_rationales = any(task.given is not None for task in labelled_tasks(validation))
+    sample = tasks[:: math.ceil(len(tasks) / CENTRING_SAMPLE)]
     reads_pixels = settings.augment or settings.tune_resnet
 
     processes = start_processes()
@@ -38,8 +41,10 @@ def train_pavcr(
         features = Features(settings, keep=True)
         features.prepare(training, photos=not reads_pixels)
         features.prepare(validation, photos=not settings.tune_resnet)
+        features.prepare([task.question for task in sample])
     torch.manual_seed(recipe.seed)
     model = Pavcr(features, knows_rationales)
+    model.network.centre_objects(torch.cat(features.batch(sample).objects))
 
     def make_batch(indexes: np.ndarray, generator: np.random.Generator) -> tuple[Batch, Tensor]:
         some = [tasks[index] for index in indexes]
@@ -63,7 +68,7 @@ def train_pavcr(
         | {"training data": _digest(training), "validation data": _digest(validation)},
     )
     schedule = Schedule(
-        recipe.epochs,
+        recipe.epochs_for(len(tasks)),
         recipe.batch_size,
         recipe.learning_rate,
         recipe.weight_decay,

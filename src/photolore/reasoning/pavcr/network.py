@@ -94,7 +94,10 @@ class Fusion(nn.Module):
         """Also gives the (sentences, tokens, regions) attention of words to objects."""
         width = text.states.shape[-1]
         pointed = self.tie(objects.states).gather(1, regions[..., None].expand(-1, -1, width))
-        tagged = text.states + pointed * (regions > 0)[..., None]
+        # A tag carries its own object, and the other words the mean of their sentence's tags.
+        is_tag = (regions > 0)[..., None]
+        subject = (pointed * is_tag).sum(1, keepdim=True) / is_tag.sum(1, keepdim=True).clamp(min=1)
+        tagged = text.states + torch.where(is_tag, pointed, subject)
         words, _ = self.textual(Stream(tagged, text.padding))  # (1)
         affinity = objects.states @ words.states.mT / math.sqrt(width)
         described = _softmax(affinity, text.padding[:, None]) @ words.states  # (4, 6)
@@ -164,6 +167,8 @@ class Network(nn.Module):
         self.roles = nn.Embedding(RATIONALE + 1, width)
         nn.init.normal_(self.roles.weight, std=0.2)
         self.objects = nn.Sequential(nn.Linear(object_width, width), nn.Dropout(settings.dropout))
+        self.register_buffer("object_mean", torch.zeros(object_width))
+        self.register_buffer("object_spread", torch.ones(()))
         self.corners = nn.Linear(4, width)
         self.object_norm = nn.LayerNorm(width)
         self.fusion = Fusion(settings) if settings.fusion else None
@@ -171,8 +176,14 @@ class Network(nn.Module):
         self.commonsense = (DictionaryEncoder if dictionary else CommonsenseEncoder)(settings)
         self.reduce_query, self.reduce_response = Reduction(settings), Reduction(settings)
         self.norm = nn.LayerNorm(width)
+        self.match = nn.LayerNorm(width, elementwise_affine=False) if settings.product else None
         self.predict = nn.Sequential(nn.Dropout(0.3), _perceptron(width, 1024, 1, 0.3))
         self.similarity_gain = nn.Parameter(torch.ones(()))
+
+    def centre_objects(self, sample: Tensor) -> None:
+        """Objects' pretrained features have much in common, which hides their differences."""
+        self.object_mean.copy_(sample.mean(dim=0))
+        self.object_spread.copy_(sample.var(dim=0, correction=0).mean().sqrt().clamp(min=0.01))
 
     def forward(self, batch: Batch) -> Prediction:
         objects = self._objects(batch)
@@ -187,8 +198,11 @@ class Network(nn.Module):
         else:  # the model still sees the objects, as more elements of the query
             query = Stream(*(torch.cat(pair, dim=1) for pair in zip(query, objects, strict=True)))
         query, response = self.commonsense(query.take(batch.owners), response)
-        context = self.norm(self.reduce_query(query) + self.reduce_response(response))  # (12)
-        scores = self.predict(context).squeeze(1).float()
+        asking, answering = self.reduce_query(query), self.reduce_response(response)
+        context = asking + answering
+        if self.match:
+            context = context + self.match(asking) * self.match(answering)
+        scores = self.predict(self.norm(context)).squeeze(1).float()  # (12)
         scores = scores + self.similarity_gain * SIMILARITY_SCALE * batch.similarities
         by_task = scores.split(batch.owners.bincount().tolist())
         return Prediction(pad_sequence(by_task, True, -math.inf), attention)
@@ -198,7 +212,8 @@ class Network(nn.Module):
         return Stream(states + positions(states), sentences.roles == 0)
 
     def _objects(self, batch: Batch) -> Stream:
-        states = self.objects(pad_sequence(batch.objects, batch_first=True))
+        features = pad_sequence(batch.objects, batch_first=True)
+        states = self.objects((features - self.object_mean) / self.object_spread)
         states = self.object_norm(states + self.corners(pad_sequence(batch.regions, True)))
         present = pad_sequence([rows.new_ones(len(rows)) for rows in batch.regions], True)
         return Stream(states + positions(states), present == 0)  # (3)

@@ -19,6 +19,8 @@ from photolore.reasoning.regions import QUARTERS, WHOLE, fractions
 
 MAX_ZOOM = 1.2
 MAX_JITTER = 0.2
+# Gives a thumbnail's 48 values about the variance of the hundreds of others.
+COLOUR_GAIN = 3
 
 
 def read_regions(question: Question, side: int) -> tuple[Image.Image, Tensor]:
@@ -81,7 +83,7 @@ class ResNetObjects(nn.Module):
 
 
 class EncoderObjects:
-    """Each region is the mean of its RoIAligned patch tokens; the whole adds the photo's vector."""
+    """A region is its RoIAligned patch tokens and colours; the whole adds the photo's vector."""
 
     def __init__(self, encoder: Encoder) -> None:
         self.encoder, self.side = encoder, encoder.image_size
@@ -100,7 +102,12 @@ class EncoderObjects:
         objects = _normalise(roi_align(patches, regions, 1, samples=grid).flatten(1))
         vectors = torch.zeros(len(regions), self.encoder.dimension)
         vectors[0] = torch.from_numpy(encoded.vectors[0]) * math.sqrt(self.encoder.dimension)
-        return torch.cat([objects, vectors], dim=1)
+        return torch.cat([objects, _colours(image, regions), vectors], dim=1)
+
+
+def _colours(image: Image.Image, regions: Tensor) -> Tensor:
+    """A thumbnail of each region, since the encoder's last tokens keep little of local colour."""
+    return COLOUR_GAIN * roi_align(standardise(image), regions, 4, samples=8).flatten(1)
 
 
 def _normalise(rows: Tensor) -> Tensor:

@@ -25,6 +25,8 @@ class Settings:
     heads: int = 8
     blocks: int = 3
     dropout: float = 0.1
+    product: bool = False
+    """Add the product of query and response to equation 12. Matching is then learned sooner."""
     fusion: bool = True
     """False is the paper's first ablation."""
     commonsense: Literal["co-attention", "dictionary"] = "co-attention"
