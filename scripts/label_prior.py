@@ -40,6 +40,19 @@ LIKE = {
     "stage/outdoor": "pavilion",
     "volleyball_court/indoor": "basketball_court/indoor",
 }
+# Model-labelled chances of attributes, for the scenes outside SUN. Any other attribute is rare.
+_CLOSE = {"no horizon": 0.9, "natural light": 0.5, "indoor lighting": 0.2, "enclosed area": 0.3}
+_FLAT = {"no horizon": 0.9, "man-made": 0.9, "matte": 0.3, "aged": 0.1}
+UNVOTED = {
+    "closeup/person": _CLOSE | {"cloth": 0.5, "socializing": 0.15, "sunny": 0.1},
+    "closeup/animal": _CLOSE | {"natural": 0.4, "grass": 0.1, "sunny": 0.1, "soothing": 0.1},
+    "closeup/food": _CLOSE | {"eating": 0.9, "man-made": 0.7, "enclosed area": 0.6, "glossy": 0.2},
+    "closeup/plant": {"no horizon": 0.9, "natural light": 0.9, "natural": 0.8, "vegetation": 0.8}
+    | {"leaves": 0.7, "foliage": 0.6, "flowers": 0.5, "sunny": 0.2, "soothing": 0.3},
+    "closeup/object": _CLOSE | {"man-made": 0.9, "metal": 0.2, "plastic": 0.2, "glossy": 0.2},
+    "document": _FLAT | {"paper": 0.6, "reading": 0.7},
+    "artwork": _FLAT | {"paper": 0.2},
+}
 
 
 def table(path: Path) -> list[dict[str, str]]:
@@ -97,13 +110,15 @@ def training_rows(vocabulary: Vocabulary) -> np.ndarray:
     for scene, name in enumerate(vocabulary.names("scene")):
         block = np.full((ROWS_PER_SCENE, len(vocabulary)), UNKNOWN, np.int8)
         block[:, vocabulary.index("scene", name)] = 1
-        shares = np.zeros((ROWS_PER_SCENE, len(attributes)))
-        if name in votes:
+        if name in UNVOTED:
+            stated = np.array([UNVOTED[name].get(attribute, 0) for attribute in attributes])
+            shares = (np.arange(ROWS_PER_SCENE)[:, None] < stated * ROWS_PER_SCENE).astype(float)
+            shares = random.permuted(shares, axis=0)
+        else:
             shares = votes[name][np.arange(ROWS_PER_SCENE) % len(votes[name])]
-            # As in Patterson and Hays: two votes are a yes, none a no, and one says nothing.
-            block[:, vocabulary.span("attribute")] = np.select(
-                [shares > 0.5, shares == 0], [1, 0], -1
-            )
+        # As in Patterson and Hays: two votes are a yes, none a no, and one says nothing.
+        answers = np.select([shares > 0.5, shares == 0], [1, 0], UNKNOWN)
+        block[:, vocabulary.span("attribute")] = answers
         # Actions with the same twin attribute go to the same rows, and first to those with votes.
         leaning = 4 * shares + random.normal(size=shares.shape)
         aptness = random.normal(size=(ROWS_PER_SCENE, len(twin)))

@@ -46,6 +46,19 @@ class Graph:
             alone[variable] = False
         return np.flatnonzero(alone)
 
+    def part(self, labels: np.ndarray) -> "Graph":
+        """A copy with only these labels, which are sorted and include every categorical one."""
+        categoricals = tuple(
+            slice(*np.searchsorted(labels, [variable.start, variable.stop]).tolist())
+            for variable in self.categoricals
+        )
+        weights = (
+            self.bias[labels],
+            self.feature_weights[labels],
+            self.links[np.ix_(labels, labels)],
+        )
+        return Graph(categoricals, *weights, self.normalised)
+
     def fields(self, features: np.ndarray) -> np.ndarray:
         """What the features alone add to the log-odds of each label: (rows, labels)."""
         # In float32, the order in which BLAS adds would make a row depend on its batch.

@@ -21,12 +21,15 @@ _LINK_MIN_ROWS = 10
 class Training:
     """Each penalty is λ in λ/2 |weight - starting weight|², beside the sum over all rows.
 
-    The first two may be arrays with one value for each label.
+    The first two may be arrays with one value for each label. `loadings` (labels, k) lets labels
+    learn from each other: beside its own change of feature weights, each takes that mix of k
+    shared changes, whose penalty is 1.
     """
 
     bias_penalty: float | Array = 0.1
     feature_penalty: float | Array = 0.1
     link_penalty: float = 0.1
+    loadings: Array | None = None
     epochs: int = 10
     min_steps: int = 200
     batch_rows: int = 256
@@ -99,9 +102,12 @@ def learn(
     features: Array,
     known: Array,
     training: Training,
-    on_step: Callable[[], None] | None = None,
+    progress: Callable[[float], None] | None = None,
 ) -> Graph:
-    """Fit the learnable weights with Adam, starting from `graph` and held near it by L2."""
+    """Fit the learnable weights with Adam, starting from `graph` and held near it by L2.
+
+    `progress` is told the share of the work that is done.
+    """
     features = np.asarray(features, np.float32)
     rows, size = len(features), len(graph)
     biased, featured = np.flatnonzero(learnable.bias), np.flatnonzero(learnable.features)
@@ -110,6 +116,9 @@ def learn(
     bias = _Adam(graph.bias[biased], np.broadcast_to(training.bias_penalty, size)[biased] / rows)
     feature_penalty = np.broadcast_to(training.feature_penalty, size)[featured, None]
     feature_weights = _Adam(graph.feature_weights[featured], feature_penalty / rows)
+    loadings = np.zeros((size, 0)) if training.loadings is None else training.loadings
+    loadings = loadings[featured].astype(np.float32)
+    shared = _Adam(np.zeros((loadings.shape[1], features.shape[1])), 1 / rows)
     links = _Adam(graph.links.take(pairs), training.link_penalty / rows)
     graph = replace(
         graph,
@@ -124,14 +133,16 @@ def learn(
         slope = gradient(graph, features[batch], known[batch], training.sweeps, seed)
         rate = training.rate * (1 - step / steps)
         graph.bias[biased] = bias.step(slope.bias[biased] / len(batch), rate)
-        graph.feature_weights[featured] = feature_weights.step(
-            slope.feature_weights[featured] / len(batch), rate
-        )
+        feature_slope = slope.feature_weights[featured] / len(batch)
+        graph.feature_weights[featured] = feature_weights.step(feature_slope, rate)
+        if loadings.size:
+            change = shared.step(loadings.T @ feature_slope, rate)
+            graph.feature_weights[featured] += loadings @ change
         linked = links.step(slope.links.take(pairs) / len(batch), rate)
         graph.links.put(pairs, linked)
         graph.links.put(mirrored, linked)
-        if on_step:
-            on_step()
+        if progress:
+            progress((step + 1) / steps)
     return graph
 
 

@@ -3,8 +3,9 @@
 import difflib
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from typing import Any
 
-from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from photolore.errors import PhotoloreError
 from photolore.graph.rules import Factor, Kind, Rules, Term, Value
@@ -19,7 +20,7 @@ features: "features" WORD "."
 declare: (CATEGORICAL | BOOLEAN) WORD ":" value ("," value)* ","? "."
 factor: FACTOR term ["*" term] [SPARSE | "=" NUMBER] "."
 normalise: "normalise" WORD "."
-value: _name ("|" _name)* ["as" STRING]
+value: _name ("|" _name)* ["as" STRING] ["not" STRING]
 term: WORD ("(" _name ")")?
 _name: WORD | STRING
 
@@ -120,7 +121,7 @@ class _Reader:
             raise _error(name, f"{name.value!r} is already a kind of label")
         self._features = name.value
 
-    def declare(self, keyword: Token, name: Token, *values) -> None:  # type: ignore[no-untyped-def]
+    def declare(self, keyword: Token, name: Token, *values: Tree[Any]) -> None:
         if name == self._features:
             raise _error(name, f"{name.value!r} already names the features")
         categorical = keyword == "categorical"
@@ -135,7 +136,7 @@ class _Reader:
         taken = {spelling for value in kind.values for spelling in (value.name, *value.aliases)}
         added = []
         for value in values:
-            *tokens, description = value.children
+            *tokens, description, opposite = value.children
             for token in tokens:
                 if not _text(token):
                     raise _error(token, "a name cannot be empty")
@@ -143,10 +144,11 @@ class _Reader:
                     raise _error(token, f"{name.value} {_text(token)!r} is declared twice")
                 taken.add(_text(token))
             first, *aliases = map(_text, tokens)
-            added.append(Value(first, tuple(aliases), _text(description) if description else ""))
+            texts = (_text(text) if text else "" for text in (description, opposite))
+            added.append(Value(first, tuple(aliases), *texts))
         self._kinds[name.value] = kind._replace(values=(*kind.values, *added))
 
-    def factor(self, keyword: Token, *parts) -> None:  # type: ignore[no-untyped-def]
+    def factor(self, keyword: Token, *parts: Any) -> None:
         *trees, option = parts
         terms = tuple(self._term(*tree.children) for tree in trees if tree is not None)
         kinds = [self._kinds[term.kind] for term in terms if term.kind != self._features]

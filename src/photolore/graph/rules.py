@@ -9,11 +9,12 @@ from photolore.graph.graph import Graph
 
 
 class Value(NamedTuple):
-    """One label of a kind, with the other names and the description that the file gives it."""
+    """One label of a kind, with the other names and the descriptions that the file gives it."""
 
     name: str
     aliases: tuple[str, ...] = ()
     description: str = ""
+    opposite: str = ""
 
 
 class Kind(NamedTuple):
@@ -114,7 +115,7 @@ class Rules:
     def from_json(cls, plain: dict[str, Any]) -> "Rules":
         """The inverse of `json.dumps(vars(rules))`, after `json.loads`."""
         kinds = tuple(
-            Kind(name, categorical, tuple(Value(n, tuple(a), d) for n, a, d in values))
+            Kind(name, categorical, tuple(Value(n, tuple(a), *texts) for n, a, *texts in values))
             for name, categorical, values in plain["kinds"]
         )
         factors = tuple(

@@ -87,7 +87,7 @@ def _grown(model: LabelModel, rules: Rules, encoder: Encoder) -> LabelModel:
     weights = _text_weights(rules, new, encoder)
     blank = rules.blank_graph(encoder.dimension)
     bias, links = blank.bias, np.zeros_like(blank.links)
-    bias[np.intersect1d(blank.booleans, np.flatnonzero(weights.any(axis=1)))] = RARE_LOG_ODDS
+    bias[np.intersect1d(blank.booleans, np.flatnonzero(rules.learnable().features))] = RARE_LOG_ODDS
     bias[old], weights[old] = model.graph.bias, model.graph.feature_weights
     links[np.ix_(old, old)] = model.graph.links
 
@@ -102,9 +102,7 @@ def _grown(model: LabelModel, rules: Rules, encoder: Encoder) -> LabelModel:
         shares = np.exp(_NEIGHBOUR_SHARPNESS * cosines)
         links[new_scenes] = shares / shares.sum(axis=1, keepdims=True) @ links[old_scenes]
         links[:, new_scenes] = links[new_scenes].T
-        # The text alone does not say how common the scene is: take the median scene's share.
-        offsets = bias[old_scenes] - weights[old_scenes] @ model.centre * 0
-        bias[new_scenes] = np.median(offsets)
+    bias[new_scenes] = weights[new_scenes] @ model.centre  # scenes compare by their plain cosines
     return LabelModel(rules, rules.graph(bias, weights, links), model.centre)
 
 

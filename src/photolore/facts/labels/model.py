@@ -33,7 +33,7 @@ class LabelModelError(PhotoloreError):
 
 
 class Relation(NamedTuple):
-    """What a factor adds to the log-probability of a photo that has both labels."""
+    """What the first label adds to the log-odds of the second."""
 
     first: Label
     second: Label
@@ -120,18 +120,9 @@ class LabelModel:
 
         Without `kinds`, all count but those of basic categories, which hold by definition.
         """
-        labels, span = self.vocabulary.labels, self.vocabulary.span
-        wanted = np.full(self.graph.links.shape, kinds is None)
-        first, second = (span("basic"), slice(None)) if kinds is None else map(span, kinds)
-        wanted[first, second] = wanted[second, first] = kinds is not None
-        rows, columns = np.nonzero(np.triu(wanted & (self.graph.links != 0)))
-        weights = self.graph.links[rows, columns]
+        from photolore.facts.labels.relations import relations
 
-        def ranked(signed: np.ndarray) -> list[Relation]:
-            best = [link for link in np.argsort(-signed, kind="stable")[:top] if signed[link] > 0]
-            return [Relation(labels[rows[n]], labels[columns[n]], float(weights[n])) for n in best]
-
-        return ranked(weights), ranked(-weights)
+        return relations(self, top, kinds)
 
     def to_bytes(self) -> bytes:
         """A NumPy .npz archive of plain arrays, with the rules as JSON."""

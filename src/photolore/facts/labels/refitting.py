@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from photolore.facts.labels.model import LabelModel, LabelModelError
 from photolore.facts.labels.report import LearningReport
@@ -15,14 +15,19 @@ from photolore.graph.rules import Learnable
 
 Array = np.ndarray
 
-SCENE_FEATURE_PENALTY = 0.02
-SCENE_BIAS_PENALTY = 3.0  # which photos a person labels says little about how common a scene is
-BOOLEAN_FEATURE_PENALTY = 0.3
-BOOLEAN_BIAS_PENALTY = 0.05
-LINK_PENALTY = 0.5
+# Variances of the Gaussian priors on a weight's change; a penalty is one over a variance.
+SCENE_FEATURE_VARIANCE = 10.0
+SCENE_BIAS_VARIANCE = 0.2  # which photos a person labels says little about how common a scene is
+OWN_FEATURE_VARIANCE = 1.2
+SHARED_FEATURE_VARIANCE = 2.2
+BOOLEAN_BIAS_VARIANCE = 20.0
+LINK_VARIANCE = 0.7
+SHARED_CHANGES = 32
+FREEDOMS = (1.0, 6.0)  # times the feature variances: for noisy labels, and for clear-cut ones
 
 _FOLDS = 4
 _ENOUGH_HELD_OUT = 100  # photos; further folds are fitted only until this many have been scored
+_MAX_PHOTOS_TO_COMPARE = 5000  # beyond this the prior matters little, so only one is tried
 _BACKGROUND_PHOTOS = 4000
 _LOOKALIKE_SHARE = 0.05
 
@@ -51,37 +56,59 @@ def refit(
     scored = np.cumsum(np.bincount(folds[labelled]))
     tried = range(min(len(scored), np.searchsorted(scored, _ENOUGH_HELD_OUT) + 1))
 
-    training = _training(graph)
-    sizes = [*((folds != fold).sum() for fold in tried), len(folds)]
-    total, done = sum(training.steps(int(size)) for size in sizes), count(1)
+    freedoms = FREEDOMS if report.photos <= _MAX_PHOTOS_TO_COMPARE else FREEDOMS[:1]
+    fits, done = len(tried) * len(freedoms) + 1, 0
 
-    def fit(rows: Array | slice) -> Graph:
-        on_step = (lambda: progress(next(done), total)) if progress else None
-        return _fit(model, features[rows], targets[rows], training, on_step)
+    def fit(rows: Array | slice, freedom: float) -> Graph:
+        def on_share(share: float) -> None:
+            if progress:
+                progress(int(100 * (done + share)), 100 * fits)
 
-    before = after = answers = 0.0
-    for fold in tried:
-        held_out = folds == fold
-        loss, given = _log_loss(graph, features[held_out], targets[held_out])
+        nonlocal done
+        fitted = _fit(model, features[rows], targets[rows], freedom, on_share)
+        done += 1
+        return fitted
+
+    losses, before, answers = dict.fromkeys(freedoms, 0.0), 0.0, 0
+    for held_out in (folds == fold for fold in tried):
+        test = features[held_out], targets[held_out]
+        loss, given = _log_loss(graph, *test)
         before, answers = before + loss, answers + given
-        after += _log_loss(fit(~held_out), features[held_out], targets[held_out])[0]
+        for freedom in freedoms:
+            losses[freedom] += _log_loss(fit(~held_out, freedom), *test)[0]
+    best = min(losses, key=losses.__getitem__)
     report = replace(
-        report, kept=after < before, loss_before=before / answers, loss_after=after / answers
+        report,
+        kept=losses[best] < before,
+        loss_before=before / answers,
+        loss_after=losses[best] / answers,
     )
     if report.kept:
-        return fit(slice(None)), report
+        graph = fit(slice(None), best)
     if progress:
-        progress(total, total)
+        progress(100 * fits, 100 * fits)
     return graph, report
 
 
-def _training(graph: Graph) -> Training:
-    is_boolean = np.isin(np.arange(len(graph)), graph.booleans)
+def _training(is_boolean: Array, varied: Array, targets: Array, freedom: float) -> Training:
+    """Priors under which labels that go together in `targets` change together."""
+    answers = targets[:, varied].astype(np.float32)
+    given = answers != UNKNOWN
+    answers = (answers - answers.mean(axis=0, where=given)) * given
+    answers /= np.linalg.norm(answers, axis=0)
+    strengths, directions = (
+        part[..., -SHARED_CHANGES:] for part in np.linalg.eigh(answers.T @ answers)
+    )
+    loadings = np.zeros((len(varied), len(strengths)))
+    loadings[varied] = directions * np.sqrt(strengths.clip(0) * SHARED_FEATURE_VARIANCE * freedom)
+    feature_variance = np.where(is_boolean, OWN_FEATURE_VARIANCE, SCENE_FEATURE_VARIANCE)
     return Training(
-        bias_penalty=np.where(is_boolean, BOOLEAN_BIAS_PENALTY, SCENE_BIAS_PENALTY),
-        feature_penalty=np.where(is_boolean, BOOLEAN_FEATURE_PENALTY, SCENE_FEATURE_PENALTY),
-        link_penalty=LINK_PENALTY,
-        epochs=8,
+        bias_penalty=1 / np.where(is_boolean, BOOLEAN_BIAS_VARIANCE, SCENE_BIAS_VARIANCE),
+        feature_penalty=1 / (feature_variance * freedom),
+        link_penalty=1 / LINK_VARIANCE,
+        loadings=loadings,
+        epochs=6,
+        min_steps=150,
         rate=0.15,
     )
 
@@ -99,21 +126,59 @@ def _fit(
     model: LabelModel,
     features: Array,
     targets: Array,
-    training: Training,
-    on_step: Callable[[], None] | None,
+    freedom: float,
+    on_share: Callable[[float], None],
 ) -> Graph:
     """Learn the weights of the labels that were spoken of, and leave all others alone."""
     graph = model.graph
     spoken_of = _spoken_of(graph, targets)
     is_boolean = np.isin(np.arange(len(graph)), graph.booleans)
-    one_sided = is_boolean & ~((targets == 0).any(axis=0) & (targets == 1).any(axis=0))
-    links = np.outer(spoken_of & is_boolean, spoken_of | ~is_boolean)
+    varied = is_boolean & (targets == 0).any(axis=0) & (targets == 1).any(axis=0)
+    links = np.outer(spoken_of & is_boolean, ~is_boolean)
     links |= links.T | np.outer(spoken_of, spoken_of)
-    allowed = model.rules.learnable(sparse_links=graph.links != 0)
-    learnable = Learnable(
-        allowed.bias & spoken_of & ~one_sided, allowed.features & spoken_of, allowed.links & links
+    part = _relevant(graph, spoken_of)
+    among = np.ix_(part, part)
+    training = _training(is_boolean[part], varied[part], targets[:, part], freedom)
+
+    def run(sparse_links: Array, training: Training, start: float, share: float) -> Graph:
+        allowed = model.rules.learnable(sparse_links)
+        # With answers of one kind only, a bias would carry them to every photo.
+        bias = allowed.bias & spoken_of & (varied | ~is_boolean)
+        learnable = Learnable(
+            bias[part], (allowed.features & spoken_of)[part], (allowed.links & links)[among]
+        )
+        learned = learn(
+            graph.part(part),
+            learnable,
+            features,
+            targets[:, part],
+            training,
+            lambda done: on_share(start + share * done),
+        )
+        whole = graph.part(np.arange(len(graph)))
+        whole.bias[part], whole.links[among] = learned.bias, learned.links
+        whole.feature_weights[part] = learned.feature_weights
+        return whole
+
+    linked = graph.links != 0
+    candidates = model.rules.learnable(True).links & ~model.rules.learnable(linked).links
+    candidates &= np.outer(varied, varied)
+    if not candidates.any():
+        return run(linked, training, 0, 1)
+    rough = run(linked, replace(training, epochs=2, min_steps=50), 0, 0.25)
+    return run(
+        linked | choose_sparse_links(rough, candidates, features, targets), training, 0.25, 0.75
     )
-    return learn(graph, learnable, features, targets, training, on_step)
+
+
+def _relevant(graph: Graph, spoken_of: Array) -> Array:
+    """The labels that bear on the fit. In a normalised graph, unlinked Booleans cancel out."""
+    if not graph.normalised:
+        return np.arange(len(graph))
+    booleans = graph.booleans
+    _, trees = connected_components(graph.links[np.ix_(booleans, booleans)] != 0, directed=False)
+    idle = booleans[~np.isin(trees, trees[spoken_of[booleans]])]
+    return np.setdiff1d(np.arange(len(graph)), idle)
 
 
 def _add_background(graph: Graph, features: Array, targets: Array) -> None:
