@@ -1,20 +1,21 @@
 """Seconds for each format per 1,000 photos, and how much of that is working out the facts."""
 
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.harness import DATA, publish
+from benchmarks.harness import labelled, publish
 from photolore.export import lines, report, write_file, write_sidecars
 from photolore.library import Library
 
-REPORTS = 20
+PHOTOS, REPORTS = 200, 20
 
 
 def measure(library: Library, scratch: Path) -> list[dict[str, object]]:
     records = list(library.records())  # also loads the models and the gazetteer
-    folders, jpeg = [DATA / "places"], library.preview(records[0].path)
+    folders, jpeg = [scratch / "photos"], library.preview(records[0].path)
     rows = []
 
     def step(name: str, work: Callable[[], object], photos: int = len(records)) -> None:
@@ -42,7 +43,11 @@ def measure(library: Library, scratch: Path) -> list[dict[str, object]]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, Library(Path(name) / "library.sqlite") as library:
-        library.index(DATA / "places")
+        photos = Path(name) / "photos"
+        photos.mkdir()
+        for row in labelled("places")[:PHOTOS]:
+            shutil.copy(row["path"], photos)
+        library.index(photos)
         publish("export", measure(library, Path(name)))
 
 

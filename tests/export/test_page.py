@@ -27,11 +27,11 @@ class Page(HTMLParser):
 
 
 def test_a_report_holds_one_photo_and_nothing_local(library, box, run, tmp_path):
-    save_photo(box / "Lisbon 1962 with Anna" / "scan1.jpg", "cat", crop=10)
-    photo = save_photo(box / "Lisbon 1962 with Anna" / "scan2.jpg", "cat", crop=20)
-    save_photo(box / "other copy.jpg", "cat", crop=20)
+    save_photo(box / "Lisbon 1962 with Anna" / "scan1.jpg", "coffee", "2003:05:04 10:00:00")
+    photo = save_photo(box / "Lisbon 1962 with Anna" / "scan2.jpg", "cat", "2003:05:04 10:05:00")
+    (photo.parent / "z other copy.jpg").write_bytes(photo.read_bytes())
     library.index()
-    library.label(photo.with_name("scan1.jpg"), place="Porto", date="1962")
+    library.label(photo.with_name("scan1.jpg"), place="Porto")
     library.label(photo, note=f"see {box}/notes.txt")
     reasons = " ".join(line.text for line in library.show(photo).evidence)
     assert "scan1" in reasons and "Anna" in reasons
@@ -42,7 +42,7 @@ def test_a_report_holds_one_photo_and_nothing_local(library, box, run, tmp_path)
     page = Page(html)
     (address,) = page.addresses
     assert not Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))).getexif()
-    assert page.tags.count("svg") == 2 and "guessed" in page.text and "Evidence" in page.text
+    assert "svg" in page.tags and "a photo taken with it is from Porto" in page.text
 
 
 def test_markup_stays_text(library, tmp_path):

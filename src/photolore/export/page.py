@@ -14,7 +14,7 @@ from photolore.whereabouts import Evidence
 
 _STYLE = Path(__file__).with_name("page.css")
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_SOURCES = ORIGINS | {"album": "guessed with the photos around it", "model": "guessed"}
+_SOURCES = ORIGINS | {"album": "guessed from its context", "model": "guessed"}
 _NEIGHBOUR = re.compile(r'.*, (taken|kept) with it, is from ([^"]*)', re.DOTALL)
 _LOOKS = re.compile(r"the look of [\d,]+ (undated )?photo\S* (taken|kept) with it")
 _LOCAL_PATH = re.compile(
