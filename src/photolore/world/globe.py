@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from photolore.world.areas import CIRCLES_FILE, CONTINENTS, REGIONS_FILE, Entries, build_areas
 from photolore.world.landmarks import atlas_files, read_atlas
-from photolore.world.nearest import nearest
+from photolore.world.nearest import Sites, nearest
 from photolore.world.place import (
     Place,
     PlaceError,
@@ -56,6 +56,14 @@ class Globe:
         self.areas = Entries(stored(f"areas-{self._key}", lambda: build_areas(self.towns)))
         self._area_rows = {code: row for row, code in enumerate(self.areas.code.tolist()) if code}
         self._area_places: dict[str, Place] = {}
+
+    @cached_property
+    def _town_sites(self) -> Sites:
+        return Sites(self.towns.vectors)
+
+    @cached_property
+    def _sight_sites(self) -> Sites:
+        return Sites(self._sight_arrays["vectors"])
 
     @cached_property
     def _sight_arrays(self) -> Arrays:
@@ -115,7 +123,7 @@ class Globe:
         if not (valid := (np.abs(lat) <= 90) & (np.abs(lon) <= 180)).all():
             check_position(lat[~valid][0], lon[~valid][0])
         towns, points = self.towns, unit_vectors(lat, lon)
-        rows = nearest(points, towns.vectors)
+        rows = self._town_sites.nearest(points)
         away_km = distance_km(lat, lon, towns.lat[rows], towns.lon[rows])
         for enclave, reach_km in _ENCLAVE_REACH_KM.items():
             if (abroad := (towns.country[rows] == enclave) & (away_km > reach_km)).any():
@@ -155,7 +163,7 @@ class Globe:
         rural = np.flatnonzero(away_km > _IN_TOWN_KM)
         if not len(rural):
             return {}
-        rows = nearest(unit_vectors(lat[rural], lon[rural]), self._sight_arrays["vectors"])
+        rows = self._sight_sites.nearest(unit_vectors(lat[rural], lon[rural]))
         unique, inverse = np.unique(rows, return_inverse=True)
         places = [self.sights[row] for row in unique.tolist()]
         positions = np.array([(place.lat, place.lon) for place in places])[inverse]
