@@ -79,13 +79,16 @@ def main() -> None:
     }
 
     things, background = fitting.objects(encoder), fitting.background_photos(encoder)
-    plain = fitting.fit_plain(things, fitting.scenes(encoder), background)
+    places = fitting.scenes(encoder)
     fold, everything = np.arange(len(things.vectors)) % FOLDS, set(things.names)
     tuning = set(filter(is_tuning, things.names))
 
     def refitted(names: set[str]) -> list[calibration.Calibration]:
         parts = (things.only(fold != number, names) for number in range(FOLDS))
-        return [fitting.corrected(plain, part, background) for part in parts]
+        return [
+            fitting.corrected(fitting.fit_plain(part, places, background), part, background)
+            for part in parts
+        ]
 
     fits = refitted(everything)
     sentences = encoder.embed_prompts(list(queries))

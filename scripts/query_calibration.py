@@ -18,12 +18,13 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.harness import labelled, photo_vectors
 from photolore.encoder import Encoder, cache_folder, unit
-from photolore.query.calibration import ASSET, Calibration, prompt
+from photolore.query.calibration import ASSET, Calibration, contrast, prompt
 from photolore.query.columns import stems
 
 COMPONENTS = 256  # of the photos' vectors, in which the corrections lie
 FEATURE_SCALE = 8
 PENALTY = 10
+RARE = 0.05  # share of the photos
 PEOPLE = ("person", "people")
 
 
@@ -101,11 +102,16 @@ def people_in_places() -> np.ndarray:
 
 
 def fit_plain(things: Labelled, places: Labelled, background: np.ndarray) -> Calibration:
-    """The part that holds for any text. It is fitted to scenes, whose labels are complete."""
+    """The part that holds for any text. Scenes and rare objects stand for what people ask for."""
     centre = background.mean(axis=0)
     neutral = (things.texts.mean(axis=0) + places.texts.mean(axis=0)) / 2
-    scores = 100 * (places.vectors - centre) @ (places.texts - neutral).T
-    text = LogisticRegression(C=1e4).fit(scores.reshape(-1, 1), places.truth.ravel())
+    scores, truths = [], []
+    for part in (places, things):
+        counted = (part.truth >= 0) & ((part.truth > 0).mean(axis=0) < RARE)
+        scores.append((100 * (part.vectors - centre) @ contrast(part.texts, neutral).T)[counted])
+        truths.append(part.truth[counted])
+    text = LogisticRegression(C=1e4, solver="newton-cholesky")
+    text.fit(np.concatenate(scores)[:, None], np.concatenate(truths))
 
     first, second = np.random.default_rng(0).integers(len(places.vectors), size=(2, 300_000))
     first, second = first[first != second], second[first != second]
@@ -126,7 +132,8 @@ def corrected(plain: Calibration, things: Labelled, background: np.ndarray) -> C
     basis = np.linalg.eigh(np.cov(background.T))[1][:, -COMPONENTS:] * FEATURE_SCALE
     photos = things.vectors - plain.centre
     features = np.column_stack([photos @ basis, np.ones(len(photos))]).astype(np.float32)
-    start = (plain.gain * photos @ (things.texts - plain.neutral).T + plain.bias).astype(np.float32)
+    start = plain.gain * photos @ contrast(things.texts, plain.neutral).T + plain.bias
+    start = start.astype(np.float32)
     values, directions = np.linalg.eigh(plain.closeness(things.texts))
     root = (directions * np.sqrt(values)).astype(np.float32)  # root @ root.T is the kernel
     known = things.truth >= 0

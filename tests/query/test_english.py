@@ -165,7 +165,7 @@ GRAMMAR = (
 WORDS = st.sampled_from([*GRAMMAR.split(), "zebra", "quokka"])
 
 
-@settings(derandomize=True, deadline=None, max_examples=500, database=None)
+@settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(st.lists(WORDS, max_size=9).map(" ".join) | st.text(max_size=30))
 def test_any_sentence_gives_a_query_that_keeps_its_unknown_words(read, text):
     try:

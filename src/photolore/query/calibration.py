@@ -24,11 +24,17 @@ _ARTICLE = re.compile(r"^(?:an?|any|some) ")
 Odds = tuple[np.ndarray, float]  # a direction and an offset
 
 
+def contrast(texts: np.ndarray, neutral: np.ndarray) -> np.ndarray:
+    """How texts differ from the mean text. Long ones differ more, which is half evened out."""
+    difference = texts - neutral
+    return difference / np.sqrt(np.linalg.norm(difference, axis=-1, keepdims=True))
+
+
 @dataclass(frozen=True)
 class Calibration:
     """For a text with vector t, the log-odds of a photo with vector v are
 
-        (v - centre) . (gain (t - neutral) + k(t) corrections) + bias + k(t) . biases,
+        (v - centre) . (gain contrast(t) + k(t) corrections) + bias + k(t) . biases,
 
     where k(t) says how close t is to each of the `anchors`: everyday objects, which the encoder
     alone overlooks when they are small. For a text far from all of them, k is near zero.
@@ -48,7 +54,7 @@ class Calibration:
 
     def text_odds(self, text: np.ndarray) -> Odds:
         closeness = self.closeness(text[None])[0]
-        direction = self.gain * (text - self.neutral) + closeness @ self.corrections
+        direction = self.gain * contrast(text, self.neutral) + closeness @ self.corrections
         return direction, float(self.bias + closeness @ self.biases - direction @ self.centre)
 
     def likeness_odds(self, example: np.ndarray) -> Odds:

@@ -25,8 +25,7 @@ _OPENINGS = (*ARTICLES, *(f"{noun} of" for noun in PHOTO_WORDS))
 _FILLERS = (
     "taken", "that", "which", "that are", "that is", "that were", "that was", "which are",
     "which were", "are", "is", "were", "still", "located", "yet", "only", "also", "who",
-    "where there",
-    "there is", "there are", "there's", "where there's", "in which",
+    "where there", "there is", "there are", "there's", "where there's", "in which",
 )  # fmt: skip
 _ABSENT = (
     "without", "with no", "no", "w/o", "lacking", "free of", "empty of", "devoid of", "minus", "-",
