@@ -50,7 +50,7 @@ def test_unknown_names_get_suggestions(vocabulary, kind, typed, hint):
 def test_loading_names_imports_nothing_heavy():
     code = (
         "import sys; from photolore.facts.labels.model import ASSETS, LabelModel;"
-        "LabelModel.from_bytes((ASSETS / 'default.npz').read_bytes()).vocabulary.find('scene', 'x');"
+        "LabelModel.from_bytes((ASSETS / 'default.npz').read_bytes()).vocabulary.find('', '');"
         "sys.exit(bool({'numba', 'scipy', 'lark', 'torch'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -80,8 +80,8 @@ def refit(
     report = replace(
         report,
         kept=losses[best] < before,
-        loss_before=before / answers,
-        loss_after=losses[best] / answers,
+        loss_before=before / max(answers, 1),
+        loss_after=losses[best] / max(answers, 1),
     )
     if report.kept:
         graph = fit(slice(None), best)
