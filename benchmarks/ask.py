@@ -1,4 +1,4 @@
-"""`ask` with choices on Visual7W: accuracy on the whole file, or with `speed`, beside stock SmolVLM.
+"""`ask` with choices on Visual7W: its accuracy, or with `speed`, its time beside stock SmolVLM.
 
 Speed is for loaded models with no cached features, from files to answers.
 """

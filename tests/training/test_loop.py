@@ -52,6 +52,12 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, save_every_s):
     ).read_bytes()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
+def test_workers_change_nothing(tmp_path):
+    alone = train(regression(), SCHEDULE, tmp_path / "alone")
+    assert train(regression(), SCHEDULE, tmp_path / "helped", workers=1) == alone
+
+
 def test_another_run_is_not_resumed(tmp_path):
     train(regression(), SCHEDULE, tmp_path)
     with pytest.raises(TrainingError, match="differs in seed"):

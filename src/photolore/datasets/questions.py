@@ -67,6 +67,8 @@ class Question:
                 raise QuestionError("The question, a choice or a rationale is empty.")
             if len(text) > MAX_CHARACTERS:
                 raise QuestionError(f"A text is over the limit of {MAX_CHARACTERS} characters.")
+            if re.search("[\ud800-\udfff]", text):
+                raise QuestionError(f"{text!r} is not valid text. Check its encoding.")
         _check_options("answer", self.choices, self.answer)
         _check_options("rationale", self.rationales, self.rationale)
         if len(self.boxes) > MAX_BOXES:

@@ -36,7 +36,7 @@ def score(
 ) -> dict[str, float]:
     """Accuracy of Q→A; with rationales, also of QA→R and of Q→AR, which needs both right."""
     tasks = labelled_tasks(questions)
-    model.features.prepare(questions)
+    model.features.prepare(questions, photos=model.features.keeps_photos)
     right = [
         judgement.probabilities.argmax() == task.label
         for task, judgement in zip(tasks, model.judge(tasks, batch_size), strict=True)
@@ -95,7 +95,7 @@ def write_submission(
         *(f"answer_{i}" for i in choices),
         *(f"rationale_conditioned_on_a{i}_{j}" for i in choices for j in choices),
     ]
-    model.features.prepare(questions)
+    model.features.prepare(questions, photos=model.features.keeps_photos)
     tasks = [Task(question, given) for question in questions for given in (None, *choices)]
     probabilities = [judgement.probabilities for judgement in model.judge(tasks, batch_size)]
     rows = np.reshape(probabilities, (len(questions), -1))

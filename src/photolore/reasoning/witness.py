@@ -105,7 +105,7 @@ class Witness:
 
     def _look(self, path: Path, version: tuple[int, int], shown: Window) -> Sight:
         """`version` is in the cache's key, so that an edited file is read again."""
-        photo = read_photo(path, self._vlm.side * (1 if shown == WHOLE else CROP_DETAIL))
+        photo = read_photo(path, self._vlm.side * (1 if shown == WHOLE else CROP_DETAIL), ())
         x1, y1, x2, y2 = np.multiply(shown, photo.image.size * 2)
         image = photo.image.crop((int(x1), int(y1), math.ceil(x2), math.ceil(y2)))
         return Sight(photo, image, self._vlm, self._encoder)

@@ -109,7 +109,9 @@ def train(
     rates = [group["lr"] for group in optimizer.param_groups]
 
     remaining = range(progress.step, len(steps))
-    batches = DataLoader(steps, batch_size=None, sampler=remaining, num_workers=workers)
+    # Workers are forked, since a job's functions cannot be pickled.
+    forked = {"num_workers": workers, "multiprocessing_context": "fork"} if workers else {}
+    batches = DataLoader(steps, batch_size=None, sampler=remaining, **forked)
     quiet = None if accelerator.is_main_process else True
     saved_at = time.monotonic()
     for batch, weight in tqdm(batches, "Training", unit="step", leave=False, disable=quiet):

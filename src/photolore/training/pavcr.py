@@ -40,7 +40,7 @@ def train_pavcr(
         out.mkdir(parents=True, exist_ok=True)
         features = Features(settings, keep=True)
         features.prepare(training, photos=not reads_pixels)
-        features.prepare(validation, photos=not settings.tune_resnet)
+        features.prepare(validation, photos=features.keeps_photos)
         features.prepare([task.question for task in sample])
     torch.manual_seed(recipe.seed)
     model = Pavcr(features, knows_rationales)
@@ -77,7 +77,7 @@ def train_pavcr(
         rates={"resnet.": recipe.resnet_rate},
     )
     # Only a GPU outruns the decoding of photos, and workers must not run a model themselves.
-    feeds_gpu = processes.device.type == "cuda" and settings.tune_resnet
+    feeds_gpu = processes.device.type == "cuda" and settings.tune_resnet and os.name == "posix"
     return train(job, schedule, out, workers=min(os.cpu_count() or 1, MAX_WORKERS) * feeds_gpu)
 
 

@@ -16,7 +16,7 @@ from tqdm import tqdm
 logger = logging.getLogger(__name__)
 
 Source = TypeVar("Source")
-MAX_IN_MEMORY = 20_000
+MAX_IN_MEMORY = 4096
 SHARD = 1024  # an interrupted run loses at most this many
 
 

@@ -92,8 +92,8 @@ class Features:
 
         self._words = cache("words", self.fingerprints["words"])
         self._phrases = cache("phrases", vision)
-        self._keep_objects = keep and not settings.tune_resnet
-        self._objects = cache("objects", vision) if self._keep_objects else FeatureCache()
+        self.keeps_photos = keep and not settings.tune_resnet
+        self._objects = cache("objects", vision) if self.keeps_photos else FeatureCache()
 
     def prepare(self, questions: Sequence[Question], photos: bool = True) -> None:
         """Encode what is not yet known. Photos that will be augmented or tuned on need not be."""

@@ -25,7 +25,7 @@ COLOUR_GAIN = 3
 
 def read_regions(question: Question, side: int) -> tuple[Image.Image, Tensor]:
     """The square photo and its regions: the whole, then each box, or the quarters if none."""
-    photo = read_photo(question.photo, side)
+    photo = read_photo(question.photo, side, sidecars=())
     parts = fractions(photo, question.boxes).tolist() or QUARTERS
     image = photo.image.resize((side, side), Image.Resampling.BILINEAR)
     return image, torch.tensor([WHOLE, *parts])
