@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.whereabouts_data import Placed, dated, knowledge, placed
+from benchmarks.whereabouts_data import Placed, dated, placed
 from photolore.encoder import Encoder, ship_prompts
 from photolore.whereabouts import Whereabouts
 from photolore.whereabouts.chart import Chart
@@ -62,15 +62,14 @@ def fit_albums(model: Whereabouts, photos: Placed) -> None:
 
 def main() -> None:
     encoder = Encoder()
-    workshop, photos, passages = Workshop(encoder), placed(encoder), knowledge(encoder)
+    workshop, photos = Workshop(encoder), placed(encoder)
     ship_prompts(encoder, workshop.texts, SHIPPED_PROMPTS)
     dating = fits.fit_dating(workshop.dating, [*dated(encoder).values()], encoder.logit_scale)
     model, portable = workshop.fit_places(photos), workshop.fit_places(photos, ["mean photo"])
     fit_albums(model, photos)
     shared = {name: getattr(model.parts.weights, name) for name in ("links", "pooling")}
     for fitted, path in ((model, DEFAULT_WEIGHTS), (portable, PORTABLE_WEIGHTS)):
-        clues = fits.fit_passages(fitted.with_knowledge(*passages), photos)
-        replace(fitted.parts.weights, dating=dating, passages=clues, **shared).write(path)
+        replace(fitted.parts.weights, dating=dating, **shared).write(path)
 
 
 if __name__ == "__main__":

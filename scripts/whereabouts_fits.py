@@ -11,7 +11,7 @@ from photolore.facts.albums import worth_hearing
 from photolore.facts.links import SCALES_KM, link, pair_up
 from photolore.whereabouts import YEARS, Whereabouts
 from photolore.whereabouts.chart import normalised
-from photolore.whereabouts.clues import ClueWeights, no_clues
+from photolore.whereabouts.clues import no_clues
 from photolore.whereabouts.dating import Dating, DatingWeights, curves_from
 from photolore.whereabouts.levels import CELL, COUNTRY, SPOT, Levels
 from photolore.whereabouts.points import Points
@@ -22,6 +22,9 @@ from photolore.world import distance_km
 
 # How the truth lies around the spot that a photo resembles: shares, and scales in km.
 _STRAY = ((0.2, 15), (0.17, 120), (0.07, 600), (0.01, 5000))
+# A fit to 63 photographers could turn these by chance, against common sense.
+_NEVER_NEGATIVE = ("fame", "people", "look of the region")
+_RIDGE = 0.002  # on weights scaled by the spread of their terms
 
 
 def density(lat: np.ndarray, lon: np.ndarray, points: Points) -> np.ndarray:
@@ -41,11 +44,13 @@ def fit_dating(dating: Dating, collections: Sequence[Dated], scale: float) -> Da
     )
     shares = np.concatenate([np.full(len(x.first), 1 / max(len(x.first), 50)) for x in collections])
 
+    start = [1.3, 1.1, 0.2, 3.0]  # also a prior: so few collections cannot be trusted alone
+
     def loss(weights: np.ndarray) -> float:
         held = (curves_from(terms, weights.astype("f4")) * truth).sum(axis=1)
-        return -shares @ np.log(held) / shares.sum() + 0.02 * np.square(weights[:3] - 1).sum()
+        return -shares @ np.log(held) / shares.sum() + 0.3 * np.square(weights - start)[:3].sum()
 
-    return DatingWeights(*_descend(loss, [1.3, 1.0, 0.3, 3.0], low=0))
+    return DatingWeights(*_descend(loss, start, low=0))
 
 
 def fit_spots(
@@ -90,32 +95,13 @@ def fit_spots(
         slopes += [levels.summed(slopes[1], CELL)]
         slope = [np.vdot(slopes[at], x) for at, x in scores.values()]
         slope = np.append(slope, table @ slopes[0].sum(axis=0)) / sizes
-        return -shares @ np.log(held) + 0.002 * standard @ standard, slope + 0.004 * standard
+        return -shares @ np.log(held) + _RIDGE * standard @ standard, slope + 2 * _RIDGE * standard
 
     names = [*scores, *priors]
     first = np.array([start.get(name, 0) for name in names]) * sizes
-    fitted = minimize(loss, first, jac=True, method="L-BFGS-B", options={"ftol": 3e-5}).x
+    bounds = [(0 if name in _NEVER_NEGATIVE else None, None) for name in names]
+    fitted = minimize(loss, first, jac=True, bounds=bounds, options={"ftol": 3e-5}).x
     return dict(zip(names, (fitted / sizes).tolist(), strict=True))
-
-
-def fit_passages(model: Whereabouts, photos: Placed) -> ClueWeights:
-    chart, field = model.parts.chart, model.fields(photos.vectors)[0]
-    hits = model.knowledge.find(
-        model.parts.scaled(photos.vectors)[:, None] - model.parts.mean_photo
-    )
-    clues = model.knowledge.pointers(hits, chart)
-    lifts = chart.lifts(chart.cells(field, no_clues(len(field))), clues["cell"])
-    of_field = (field * density(photos.lat, photos.lon, chart.spots)).sum(axis=1)
-    of_clues, middle = density(photos.lat, photos.lon, clues["point"]), float(hits.scores.mean())
-
-    def weights(fitted: Sequence[float]) -> ClueWeights:
-        return ClueWeights(fitted[0], fitted[1] - fitted[0] * middle, fitted[2])
-
-    def loss(fitted: np.ndarray) -> float:
-        odds = clues["odds"] * weights(fitted).odds(hits.scores, lifts)
-        return -photos.weights @ np.log((of_field + (odds * of_clues).sum(1)) / (1 + odds.sum(1)))
-
-    return weights(_descend(loss, [0.6, -5, 0.2]))
 
 
 def fit_links(model: Whereabouts, photos: Placed) -> dict[str, list[float]]:
@@ -150,7 +136,7 @@ def fit_pooling(model: Whereabouts, photos: Placed) -> PoolingWeights:
     held = chart.levels.summed(field * density(photos.lat, photos.lon, chart.spots), SPOT)
     cells, close, loose = chart.cells(field, no_clues(count)), album.town, album.region
     close, loose = close * album.novelty, loose * album.novelty
-    start = np.log([1, 0.1, 0.1, 0.5, 0.5, 0.01, 0.1, 1, 0.5])
+    start = np.log([1, 0.1, 0.1, 0.5, 2, 0.01, 0.1, 2, 1])
 
     def weights(logs: Sequence[float]) -> PoolingWeights:
         values = np.exp(logs).tolist()
@@ -161,11 +147,11 @@ def fit_pooling(model: Whereabouts, photos: Placed) -> PoolingWeights:
         likelihood = (factors * held).sum(axis=1) / (factors * cells).sum(axis=1)
         return -photos.weights @ np.log(likelihood) + 0.002 * np.square(logs - start).sum()
 
-    return weights(_descend(loss, start, rounds=7))
+    return weights(_descend(loss, start, rounds=4))
 
 
 def reweighted(model: Whereabouts, **changes: object) -> Whereabouts:
-    """The model, changed in place to use other weights for links, pooling or passages."""
+    """The model, changed in place to use other weights for links or pooling."""
     model.parts.weights = replace(model.parts.weights, **changes)
     return model
 

@@ -75,7 +75,7 @@ def album_places(model: Whereabouts, album: Album) -> list[tuple[PlaceBelief, li
 def _pooled(
     model: Whereabouts, album: Album, rows: list[int], close: Matrix, loose: Matrix
 ) -> tuple[Matrix, Clues]:
-    """Some targets' fields and clues, which together sum to one, given their unplaced neighbours."""
+    """Some targets' fields and clues, together summing to one, given their unplaced neighbours."""
     chart, columns = model.parts.chart, album.targets[rows]
     needed = np.union1d(columns, np.flatnonzero(loose.any(axis=0)))
     members = [album.members[column] for column in needed]

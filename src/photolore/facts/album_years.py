@@ -22,7 +22,7 @@ def album_years(album: Album) -> list[tuple[YearBelief, list[Evidence]]]:
     undated *= undated.sum(axis=1, keepdims=True) >= _LEAST_LINKED
     pooled = pooled_years(curves[album.targets], curves, undated)
 
-    found = []
+    found: list[tuple[YearBelief, list[Evidence]]] = []
     for row, target in enumerate(members[column] for column in album.targets):
         period = target.period and target.period.widened
         if period and period.first_year == period.last_year:
@@ -53,7 +53,8 @@ def _with_stated(
 
     for column in dated.tolist():
         if (other := album.members[column]).period:
-            text = f"{other.name}, kept with it, is from {other.period.edtf[:10]}"
+            years = dict.fromkeys(map(str, (other.period.first_year, other.period.last_year)))
+            text = f"{other.name}, kept with it, is from {' to '.join(years)}"
             offer(other.period, float(album.region[row, column]), _EXACT_SHARE, text, (other.id,))
     for hint, p, owner in album.hints(row):
         if hint.period:

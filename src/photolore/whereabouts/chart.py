@@ -45,6 +45,8 @@ class Chart:
         self._closeness = arrays["closeness"]
         self._dated = np.flatnonzero(self.built)
         self._dated = self._dated[np.argsort(self.built[self._dated], kind="stable")]
+        cells = self.levels.points[CELL]
+        self._cell_vectors = unit_vectors(cells["lat"], cells["lon"])
         self.cell_prior = self.levels.summed(self.prior, SPOT)
         self.area_prior = self.levels.summed(self.cell_prior, CELL)
         self._usual = self.area_prior @ self.region_kernel, self.area_prior @ self._wide_kernel
@@ -104,12 +106,11 @@ class Chart:
 
     def clues_at(self, points: Points) -> Clues:
         """Clues with no odds yet."""
-        cells = self.levels.points[CELL]
         clues = np.zeros(points.shape, CLUE)
         clues["point"] = points
         clues["cell"] = nearest(
             unit_vectors(points["lat"], points["lon"]).reshape(-1, 3),
-            unit_vectors(cells["lat"], cells["lon"]),
+            self._cell_vectors,
         ).reshape(points.shape)
         return clues
 

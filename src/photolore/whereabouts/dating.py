@@ -22,9 +22,10 @@ _GREY_PROMPTS = [
 ]
 # The log of how many undated photos there are from each year, by general knowledge: few before
 # roll film and cheap cameras, many more once they were digital.
-_LOG_PRIOR = np.interp(YEARS, [1826, 1839, 1940, 1998, 2018], [-9, -5, 0, 0.3, 1.1])
+_LOG_PRIOR = np.interp(YEARS, [1826, 1839, 1940, 1998, 2018], [-10, -6, 0, 0.3, 1.1])
 _DIGITAL = np.clip((YEARS - 1985) / 15, 0, 1)
-_BLUR_YEARS = 2.2
+# Digital photos of different years look more alike than prints do.
+_BLUR_YEARS = 1.6 + _DIGITAL[:, None]
 
 YEAR_PRIOR = (np.exp(_LOG_PRIOR) / np.exp(_LOG_PRIOR).sum()).astype(np.float32)
 
@@ -58,8 +59,8 @@ class Dating:
         rows = np.clip(YEARS - _PROMPTED_YEARS[0], 0, len(named) - 1)
         cues = embed([cue.text for cue in decade_cues()])
         spans = _cue_spans() * [cue.kind == "process" for cue in decade_cues()]
-        years = smoothing(2) @ named[rows]
-        processes = smoothing(2) @ (spans / spans.sum(axis=1, keepdims=True)) @ cues
+        years = _smoothing(2) @ named[rows]
+        processes = _smoothing(2) @ (spans / spans.sum(axis=1, keepdims=True)) @ cues
         grey, colour = np.split(embed(_GREY_PROMPTS), 2)
         towards_grey = unit((grey - colour).mean(axis=0, keepdims=True))[0]
         return cls(cues, years.astype("f4"), processes.astype("f4"), towards_grey, weights)
@@ -94,6 +95,7 @@ class Dating:
 
 
 def curves_from(terms: NDArray[np.float32], weights: NDArray[np.floating]) -> NDArray[np.float32]:
+    """(n, years) probabilities from `Dating.terms`."""
     logits = np.tensordot(weights, terms, 1) + np.where(this_year() >= YEARS, _LOG_PRIOR, -np.inf)
     sharp = np.exp(logits - logits.max(axis=1, keepdims=True)) + 1e-9
     curves = sharp.astype(np.float32) @ _blur(this_year())
@@ -108,7 +110,7 @@ def year_kernel(first_year: int, last_year: int, stray_years: float = 1) -> NDAr
     return (weights / max(weights.sum(), 1)).astype(np.float32)
 
 
-def smoothing(width_years: float) -> NDArray[np.float64]:
+def _smoothing(width_years: float) -> NDArray[np.float64]:
     """A (years, years) matrix that averages over nearby years."""
     kernel = np.exp(-0.5 * ((YEARS[:, None] - YEARS) / width_years) ** 2)
     return kernel / kernel.sum(axis=1, keepdims=True)
@@ -119,7 +121,7 @@ def _cue_spans() -> NDArray[np.float32]:
     """(years, cues): each year's cues, with soft edges, summing to one."""
     first, last = np.array([(cue.first_year, cue.last_year) for cue in decade_cues()]).T
     years = np.clip(YEARS, _PROMPTED_YEARS[0], last.max())[:, None]
-    spans = smoothing(3) @ ((first <= years) & (years <= last))
+    spans = _smoothing(3) @ ((first <= years) & (years <= last))
     return (spans / spans.sum(axis=1, keepdims=True)).round(6).astype(np.float32)
 
 

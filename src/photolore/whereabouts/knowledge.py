@@ -18,6 +18,8 @@ from photolore.world import Passage, gazetteer
 
 HITS = 12
 _USUAL_COUNT = 10_000  # a larger collection shares out this many passages' weight
+# Even odds at a score of 21, which one photo in 200 reaches with any of 12,000 general passages.
+_WEIGHTS = ClueWeights(score=0.6, offset=-0.6 * 21, agreement=0.4)
 _SPREAD_KM = 5.0
 # A passage about the thing in a photo gives its place, but seldom the year of the photo.
 _YEAR_DISCOUNT = 0.25
@@ -30,7 +32,7 @@ def passage_text(passage: Passage) -> str:
 
 @dataclass(frozen=True)
 class Hits:
-    """(n, hits) rows of passages and their scores. A row found twice scores -inf the second time."""
+    """(n, hits) rows of passages and their scores."""
 
     rows: NDArray[np.intp]
     scores: Matrix
@@ -52,15 +54,10 @@ class Knowledge:
     def _search(self) -> VectorSearch:
         return VectorSearch(self.vectors)
 
-    def find(self, queries: Matrix) -> Hits:
-        """The best passages for each of (n, views, d) queries, searched view by view."""
-        count, views, dimension = queries.shape
-        found = self._search.search(queries.reshape(-1, dimension), -(-HITS // views))
-        rows, scores = (part.reshape(count, -1) for part in found)
-        order = np.lexsort((-scores, rows))
-        rows, scores = np.take_along_axis(rows, order, 1), np.take_along_axis(scores, order, 1)
-        scores[:, 1:][rows[:, 1:] == rows[:, :-1]] = -np.inf
-        return Hits(rows, scores)
+    def find(self, queries: Matrix, usual_text: Matrix) -> Hits:
+        """The best passages for each of (n, d) queries, scored against a usual text's vector."""
+        rows, scores = self._search.search(queries, HITS)
+        return Hits(rows, scores - (queries @ usual_text)[:, None])
 
     def pointers(self, hits: Hits, chart: Chart) -> Clues:
         """Where each hit points, with odds of one, or of zero if it has no place."""
@@ -77,12 +74,12 @@ class Knowledge:
         clues["odds"] = placed
         return clues[inverse.reshape(hits.rows.shape)]
 
-    def place_clues(self, hits: Hits, chart: Chart, cells: Matrix, weights: ClueWeights) -> Clues:
+    def place_clues(self, hits: Hits, chart: Chart, cells: Matrix) -> Clues:
         clues = self.pointers(hits, chart)
-        clues["odds"] *= self._share * weights.odds(hits.scores, chart.lifts(cells, clues["cell"]))
+        clues["odds"] *= self._share * _WEIGHTS.odds(hits.scores, chart.lifts(cells, clues["cell"]))
         return clues
 
-    def year_clues(self, hits: Hits, curves: Matrix, weights: ClueWeights) -> Matrix:
+    def year_clues(self, hits: Hits, curves: Matrix) -> Matrix:
         """(n, hits, years): each hit's years, weighed against a photo's curve of total one."""
         rows, inverse = np.unique(hits.rows, return_inverse=True)
         kernels = np.zeros((len(rows), curves.shape[1]), np.float32)
@@ -91,7 +88,7 @@ class Knowledge:
                 kernel[:] = year_kernel(min(years), max(years))
         # A passage only shifts weight among the years that the photo's looks allow.
         lifted = kernels[inverse.reshape(hits.rows.shape)] * (curves / YEAR_PRIOR)[:, None]
-        odds = _YEAR_DISCOUNT * self._share * weights.odds(hits.scores, np.ones(1))
+        odds = _YEAR_DISCOUNT * self._share * _WEIGHTS.odds(hits.scores, np.ones(1))
         return lifted * odds[:, :, None]
 
     @property

@@ -139,7 +139,7 @@ def _learn_years(
     fields: Fields, vectors: Matrix, spans: NDArray[np.intp], groups: Rows
 ) -> tuple[LearnedYears, LearnReport]:
     curves = np.vstack([fields(part)[1] for part in np.array_split(vectors, 16)])
-    truth = np.array([year_kernel(*span, stray_years=0.5) for span in spans.tolist()])
+    truth = np.array([year_kernel(first, last, 0.5) for first, last in spans.tolist()])
     folds = _folds(groups)
 
     def held_out(penalty: float) -> Matrix:

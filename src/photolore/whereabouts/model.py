@@ -31,10 +31,11 @@ from photolore.world.stored import Arrays, content_key, stored
 logger = logging.getLogger(__name__)
 
 # Raise this when the code that builds the chart, or a packed form, changes.
-_REVISION = "2"
+_REVISION = "3"
 _BATCH = 128  # fields take 70 KB a photo
-_WORTH_TELLING = 0.02
+_WORTH_TELLING, _WORTH_QUOTING = 0.02, 0.002
 _QUOTED_LENGTH = 160
+_VERBS = {"looks like": 0.2, "somewhat resembles": 0.02, "has no clear match; the nearest is": 0}
 
 
 class Guide(Protocol):
@@ -137,13 +138,14 @@ class Whereabouts:
         for rank, spot in enumerate(np.argsort(-field[0])[:3].tolist()):
             p, name = float(field[0, spot] / total), chart.names[spot]
             if rank == 0 or p >= _WORTH_TELLING:
-                verb = "looks like" if p >= 0.2 else "somewhat resembles"
+                verb = next(verb for verb, least in _VERBS.items() if p >= least)
                 lines.append(Evidence("where", f"{verb} {name}", p))
-            if chart.built[spot] and p >= 0.2:
+            # The year built bounds the date only if the photo could be from about then.
+            if chart.built[spot] and p >= 0.2 and curves[0, : chart.built[spot] + 10].sum() >= 0.05:
                 lines.append(Evidence("when", f"{name} dates from {chart.year_built(spot)}", p))
         lines += self.parts.dating.explain(self._queries(vectors, many)[1][0], curves[0])
         if self.knowledge and hits:
-            years = self.knowledge.year_clues(hits, curves, self.parts.weights.passages)[0].sum(1)
+            years = self.knowledge.year_clues(hits, curves)[0].sum(1)
             weighed = {"where": passages["odds"][0] / total, "when": years / (1 + years.sum())}
             for about in ("where", "when"):
                 lines += [
@@ -151,7 +153,7 @@ class Whereabouts:
                     for weight, row in sorted(
                         zip(weighed[about].tolist(), hits.rows[0].tolist(), strict=True)
                     )[-3:]
-                    if weight >= _WORTH_TELLING / 4
+                    if weight >= _WORTH_QUOTING
                 ]
         lines += self.learned.explain(vector, photos[0], total)
         if self.guide and views is not None:
@@ -183,7 +185,7 @@ class Whereabouts:
         hits = self._hits(vectors, views)
         clues = strongest(np.hstack(self._clues(vectors, field, hits)), KEPT_CLUES)
         if self.knowledge and hits:
-            curves += self.knowledge.year_clues(hits, curves, self.parts.weights.passages).sum(1)
+            curves += self.knowledge.year_clues(hits, curves).sum(1)
         beliefs = self.parts.chart.beliefs(field, clues), YearBelief.from_curves(curves)
         return [
             OwnEvidence(place, year, own.tobytes())
@@ -198,9 +200,9 @@ class Whereabouts:
     def _hits(self, vectors: np.ndarray, views: np.ndarray | None) -> Hits | None:
         if self.knowledge is None:
             return None
-        queries = vectors[:, None] if views is None else np.hstack([vectors[:, None], views])
         # Less the mean photo, so that a passage which suits every photo is found for none.
-        return self.knowledge.find(self.parts.scaled(queries) - self.parts.mean_photo)
+        queries = self._queries(vectors, views)[0] - self.parts.mean_photo
+        return self.knowledge.find(queries, self.parts.dating.cues.mean(axis=0))
 
     def _clues(self, vectors: np.ndarray, field: Matrix, hits: Hits | None) -> tuple[Clues, Clues]:
         """From passages, and from learned photos."""
@@ -208,7 +210,7 @@ class Whereabouts:
         if hits or self.learned.places:
             cells = chart.cells(field, photos)
         if self.knowledge and hits:
-            passages = self.knowledge.place_clues(hits, chart, cells, self.parts.weights.passages)
+            passages = self.knowledge.place_clues(hits, chart, cells)
         if self.learned.places:
             photos = self.learned.places.clues(vectors, chart, cells)
         return passages, photos

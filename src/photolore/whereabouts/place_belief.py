@@ -115,7 +115,7 @@ class PlaceBelief:
         world = gazetteer()
         located = world.locate([self.lat], [self.lon])
         around = [
-            _named_at(self._best[None])[0],
+            _named_at(np.array([self._best], POINT))[0],
             world.area(str(located.region[0])),
             world.area(self.country or ""),
             world.continents.get(str(located.continent[0])),

@@ -30,6 +30,7 @@ _KM_PER_DEGREE = HALF_GLOBE_KM / 180
 _EDGE = 1.65  # makes `disc_share` 0.8 for a disc of the point's own spread
 _REACH = 4  # spreads, beyond which a point has under 1e-5 of its mass
 _MIN_SPREAD_KM = 0.001
+_TOWN_SPREAD_KM = 12
 
 Points = NDArray[np.void]
 
@@ -84,7 +85,7 @@ def pairwise_km(points: Points, others: Points | None = None) -> NDArray[np.floa
     vectors = unit_vectors(points["lat"], points["lon"])
     ends = vectors if others is None else unit_vectors(others["lat"], others["lon"])
     half_chord = np.sqrt(np.clip((1 - vectors @ ends.swapaxes(-1, -2)) / 2, 0, 1))
-    return 2 * EARTH_RADIUS_KM * np.arcsin(half_chord.astype(np.float32))
+    return np.float32(2 * EARTH_RADIUS_KM) * np.arcsin(half_chord.astype(np.float32))
 
 
 def mixtures(points: Points, best: NDArray[np.intp] | None = None) -> NDArray[np.void]:
@@ -119,8 +120,13 @@ def rest_of(p: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.maximum(1 - p.sum(axis=-1), 0)
 
 
-def share_near(points: Points, lat: float, lon: float, radius_km: float) -> NDArray[np.float32]:
-    """The share of each point's mass within a distance of a position."""
+def share_near(
+    points: Points, lat: float, lon: float, radius_km: float, whole_km: float = 0
+) -> NDArray[np.float32]:
+    """The share of each point's mass within a distance of a position.
+
+    A point that spreads no further than `whole_km` counts wholly or not at all.
+    """
     spread_km = points["spread_km"].astype(np.float32)
     # Most points are ruled out by their latitude and longitude, with no trigonometry.
     reach = (radius_km + _REACH * spread_km) / _KM_PER_DEGREE
@@ -128,13 +134,15 @@ def share_near(points: Points, lat: float, lon: float, radius_km: float) -> NDAr
     near = points[close]
     away_km = distance_km(lat, lon, near["lat"], near["lon"])
     share = np.zeros(points.shape, np.float32)
-    share[close] = disc_share(away_km, spread_km[close], radius_km)
+    spread_km = spread_km[close]
+    partly = disc_share(away_km, spread_km, radius_km)
+    share[close] = np.where(spread_km <= whole_km, away_km <= radius_km, partly)
     return share
 
 
 def rest_near(radius_km: ArrayLike) -> NDArray[np.float64]:
     """The share of the rest within a distance of a place where people take photos."""
-    return np.interp(np.asarray(radius_km), *zip(*_REST_WITHIN_KM.items(), strict=True))
+    return np.interp(np.asarray(radius_km), [*_REST_WITHIN_KM], [*_REST_WITHIN_KM.values()])
 
 
 def share_inside(points: Points, place: Place) -> NDArray[np.float32]:
@@ -155,10 +163,12 @@ def is_area(place: Place) -> bool:
 @lru_cache(maxsize=256)
 def _membership(place: Place) -> tuple[Callable[[Points], NDArray[np.float32]], float]:
     if not is_area(place):
-        # A town's points spread as far as its edge; it holds them wholly, as a person would say.
-        radius_km = max(place.radius_km * (1.5 if place.kind == "town" else 1), 0.1)
+        # A point that stands for a town, or for a part of it, is in it, as a person would say.
+        town = place.kind == "town"
+        radius_km = max(place.radius_km * (1.5 if town else 1), 0.1)
+        whole_km = max(1.01 * radius_km, _TOWN_SPREAD_KM * town)
         rest = min(np.pi * radius_km**2 / _LAND_KM2, 1)
-        return lambda points: share_near(points, place.lat, place.lon, radius_km), rest
+        return lambda points: share_near(points, place.lat, place.lon, radius_km, whole_km), rest
 
     codes = area_codes(place) or [
         code for code, land in gazetteer().countries.items() if land.label.endswith(place.name)

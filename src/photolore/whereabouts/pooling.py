@@ -41,13 +41,13 @@ def cell_factors(
 def pooled_years(own: Matrix, others: Matrix, links: Matrix) -> Matrix:
     """Each target's curve, drawn towards the mean of its neighbours'.
 
-    It is a geometric mean and not a product: the prints of one box are misdated alike, so their
-    number must not narrow the interval.
+    It is near a geometric mean, and no product: the prints of one box are misdated alike, so
+    their number must hardly narrow the interval.
     """
     total = links.sum(axis=1, keepdims=True)
     pull = _YEAR_PULL * total / (1 + total)
     mean = links @ others / np.maximum(total, 1e-9) + _YEAR_FLOOR * YEAR_PRIOR
-    return normalised(own ** (1 - pull) * mean**pull)
+    return normalised(own ** (1 - pull / 2) * mean**pull)
 
 
 def years_with(curve: Matrix, spans: Mapping[tuple[int, int], tuple[float, float]]) -> Matrix:

@@ -1,4 +1,4 @@
-"""The terms of a spot's logit. Each is linear in the photo's vector, so they add up to one matrix."""
+"""The terms of a spot's logit. Each is linear in the photo's vector, so all make one matrix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from photolore.whereabouts.spots import Spot, country_name, country_share
 from photolore.world import distance_km
 
 _NEARBY_KM = 150
-_GEOGRAPHY_RANK, _CONTENT_RANK = 128, 32
+_BROAD_RANK, _FINE_RANK = 128, 320
 _SMALL_TOWN_PEOPLE = 20_000
 
 Matrix = NDArray[np.float32]
@@ -48,24 +48,26 @@ def list_terms(spots: Sequence[Spot], levels: Levels, embed: Embed) -> Terms:
         return sums[:, :-1] / (sums[:, -1:] + 2)  # a mean of few is shrunk towards nothing
 
     nearby = np.exp(-(np.minimum(pairwise_km(levels.points[AREA]) / _NEARBY_KM, 6) ** 2))
-    cell_sights = means(sight, CELL)
-    # Towns differ mostly in geography, and the sights of one town in what kind of thing they are.
-    geography = _components(own[fame == 0], _GEOGRAPHY_RANK)
-    content = _components((own - cell_sights[levels.above_spots(CELL)])[fame > 0], _CONTENT_RANK)
+    # The directions in which towns differ are those of geography, more than of subject.
+    axes = np.linalg.eigh(own[fame == 0].T @ own[fame == 0])[1]
+    broad, fine = axes[:, -_BROAD_RANK:], axes[:, -_FINE_RANK:]
     names, looks = _regional(levels, embed)
     directions = {
         "sight": (SPOT, own * sight[:, None]),
         "town": (SPOT, own * town[:, None]),
-        "geography": (SPOT, own @ geography @ geography.T),
-        "content": (SPOT, own @ content @ content.T),
-        "sights of the cell": (CELL, cell_sights),
+        # The encoder knows famous places, and those with a distinct prompt, better.
+        "famous sight": (SPOT, own * ((fame - 2) * sight)[:, None]),
+        "distinct prompt": (SPOT, own * (distinctness / distinctness.mean() - 1)[:, None]),
+        "broad geography": (SPOT, own @ broad @ broad.T),
+        "fine geography": (SPOT, own @ fine @ fine.T),
+        "sights of the cell": (CELL, means(sight, CELL)),
         "towns nearby": (AREA, means(town, AREA, nearby)),
         "sights nearby": (AREA, means(sight, AREA, nearby)),
         "name of the region": (AREA, names),
         "look of the region": (AREA, looks),
     }
 
-    def in_group(values: Matrix, level: int) -> NDArray[np.float64]:
+    def in_group(values: Matrix, level: int) -> np.ndarray:
         groups = levels.above_spots(level)
         return np.bincount(groups, values)[groups]
 
@@ -77,15 +79,13 @@ def list_terms(spots: Sequence[Spot], levels: Levels, embed: Embed) -> Terms:
         "people": np.log(people / _SMALL_TOWN_PEOPLE),
         "fame of a sight's cell": sight * cell_fame,
         "fame of a town's cell": town * cell_fame,
+        "fame of the cell, squared": cell_fame**2,
+        "out of town": sight * np.array([spot.spread_km > 1 for spot in spots]),
         "share of the country": np.log([country_share(spot.country) for spot in spots]),
         "spots in the country": np.log(in_group(sight + town, COUNTRY)),
         "distinctness": distinctness,
     }
     return Terms(directions, {name: x.astype(np.float32) for name, x in priors.items()}, own)
-
-
-def _components(vectors: Matrix, rank: int) -> Matrix:
-    return np.linalg.eigh(vectors.T @ vectors)[1][:, -rank:]
 
 
 def _regional(levels: Levels, embed: Embed) -> tuple[Matrix, Matrix]:

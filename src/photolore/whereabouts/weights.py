@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from photolore.whereabouts.clues import ClueWeights
 from photolore.whereabouts.dating import DatingWeights
 from photolore.whereabouts.looks import ASSETS
 
@@ -36,7 +35,6 @@ class Weights:
 
     dating: DatingWeights
     spots: Mapping[str, float]
-    passages: ClueWeights
     links: Mapping[str, Sequence[float]]
     pooling: PoolingWeights
     mean_photo: Sequence[float] | None
@@ -44,7 +42,7 @@ class Weights:
     @classmethod
     def read(cls, path: Path) -> Self:
         fields = json.loads(path.read_text("utf-8"))
-        parts = {"dating": DatingWeights, "passages": ClueWeights, "pooling": PoolingWeights}
+        parts = {"dating": DatingWeights, "pooling": PoolingWeights}
         return cls(**fields | {name: part(**fields[name]) for name, part in parts.items()})
 
     def write(self, path: Path) -> None:
