@@ -8,7 +8,7 @@ from photolore.facts.models import Models
 from photolore.facts.wording import WIDEST_YEARS
 from photolore.store import Facts, Store
 from photolore.whereabouts import PlaceBelief, YearBelief
-from photolore.world import gazetteer
+from photolore.world import Period, gazetteer
 
 GUESSED = ("album", "model")
 
@@ -21,7 +21,7 @@ class Glance:
     name: str
     place: str | None
     place_source: str
-    date: str | None  # EDTF
+    date: str | None  # EDTF; of a guess, the years that hold the truth 80% of the time
     date_source: str
 
 
@@ -56,4 +56,6 @@ def _date(facts: Facts) -> str | None:
     if facts.date:
         return facts.date
     belief = YearBelief.from_bytes(facts.years)
-    return str(belief.year) if belief.latest - belief.earliest <= WIDEST_YEARS else None
+    if belief.latest - belief.earliest > WIDEST_YEARS:
+        return None
+    return Period.years(belief.earliest, belief.latest).edtf

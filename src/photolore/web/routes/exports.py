@@ -52,8 +52,9 @@ def export(
         found = library.find(query, among=photos, outside_files=False).ids.tolist()
         photos = [photo for photo in dict.fromkeys(found) if photo > 0]
     if format == "xmp":
-        headers = _saved_as("photolore-sidecars.zip")
-        return StreamingResponse(_zipped_sidecars(library, photos), 200, headers, "application/zip")
+        zipped, headers = _zipped_sidecars(library, photos), _saved_as("photolore-sidecars.zip")
+        first = next(zipped)  # does the work, while an error can still be the reply
+        return StreamingResponse(chain([first], zipped), 200, headers, "application/zip")
     lines = chain([BYTE_ORDER_MARK] * (format == "csv"), library.export(format, photos=photos))
     chunks = ("".join(some).encode() for some in batched(lines, 64))
     return StreamingResponse(chunks, 200, _saved_as(f"photolore.{format}"), MEDIA_TYPES[format])

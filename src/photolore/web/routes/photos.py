@@ -95,7 +95,7 @@ def _described(site: Site, key: str) -> dict[str, Any]:
 
 def _shown(record: Record) -> dict[str, Any]:
     points, curve = record.where.belief.points, record.when.belief.curve
-    years = np.flatnonzero(curve > curve.max() / 200)
+    first, last = np.searchsorted(curve.cumsum(), [0.01, 0.99])  # the tails would fill the axis
     return {
         "words": {
             "where": wording.place(record.where),
@@ -107,7 +107,7 @@ def _shown(record: Record) -> dict[str, Any]:
             for point in points
         ],
         "curve": {
-            "first_year": int(YEARS[years[0]]),
-            "p": curve[years[0] : years[-1] + 1].astype(float).round(5).tolist(),
+            "first_year": int(YEARS[first]),
+            "p": curve[first : last + 1].astype(float).round(5).tolist(),
         },
     }

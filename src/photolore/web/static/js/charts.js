@@ -30,9 +30,9 @@ export function yearCurve({ first_year: first, p }, { earliest, latest }) {
   const { x, axis } = yearScale(first, first + p.length - 1, width);
   const peak = Math.max(...p);
   const area = (from, to) => {
-    const steps = p.slice(from - first, to - first + 1)
-      .map((value, i) => `V${floor - (value / peak) * (floor - 4)}H${x(from + i + 1)}`);
-    return `M${x(from)} ${floor}${steps.join("")}V${floor}`;
+    const heights = p.slice(from - first, to - first + 1).map((value) => floor - (value / peak) * (floor - 4));
+    const line = heights.map((y, i) => `L${x(from + i + 0.5)} ${y}`).join("");
+    return `M${x(from)} ${floor}V${heights[0]}${line}H${x(to + 1)}V${floor}`;
   };
   const label = `Probability by year: 80% from ${earliest} to ${latest}`;
   return svg(

@@ -100,6 +100,7 @@ whenChanged(["sort", "box", "years"], () => {
   if (!isNewSearch) present(true, fitted !== state.box);
   fitted = state.box;
 });
+whenChanged(["box", "years"], () => grid.select([])); // nobody should correct photos that are out of sight
 whenLibraryChanges(load);
 
 export function exportWhatIsShown() {

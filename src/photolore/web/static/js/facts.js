@@ -81,13 +81,16 @@ function reasons(about, { source }) {
 
 function whereSection() {
   const { where } = shown;
+  // An area's share is what its towns in the list leave. The continent goes without saying.
+  const words = (label) =>
+    `${where.alternatives.some((town) => town.label.endsWith(`, ${label}`)) ? "Elsewhere in " : ""}${label.replace(/, [^,]*$/, "")}`;
   const alternative = ({ label, p, lat, lon }) =>
-    odds(button(label, () => map.fitAround(lat, lon, 150), { class: "link", title: "Show on the map" }), p, {
+    odds(button(words(label), () => map.fitAround(lat, lon, 150), { class: "link", title: "Show on the map" }), p, {
       actions: shown.id && button("✓", () => record({ place: label }), { class: "quiet", title: "It was taken here", "aria-label": `It was taken in ${label}` }),
     });
   const others = where.alternatives.filter(({ p }) => p >= 0.01).slice(0, 4);
   const radius = `80% within ${number(Math.ceil(where.radius_km))} km of the mark`;
-  map.fitAround(where.lat, where.lon, Math.max(TOWN_KM, where.radius_km));
+  map.fitAround(where.lat, where.lon, Math.max(TOWN_KM, where.radius_km * (where.likely ? 0.6 : 1)));
   return el(
     "section",
     { "aria-label": "Where" },

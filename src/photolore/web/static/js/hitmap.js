@@ -6,7 +6,7 @@ import { xOf, yOf } from "./outlines.js";
 
 const CELL = 44;
 const short = new Intl.NumberFormat("en", { notation: "compact" });
-const radiusOf = (photos) => (photos === 1 ? 5 : 7 + 3 * Math.log10(photos));
+const radiusOf = (photos) => (photos === 1 ? 5 : 8 + 2.8 * Math.log10(photos));
 
 export class HitMap {
   #rows = [];
@@ -83,8 +83,7 @@ export class HitMap {
         near.photos += cell.photos;
         near.facts += cell.facts;
       } else clusters.push(cell);
-      const grown = near ?? cell;
-      grown.radius = radiusOf(grown.photos) + (grown.facts && grown.facts < grown.photos ? 3.5 : 0);
+      (near ?? cell).radius = radiusOf((near ?? cell).photos);
     }
     return clusters;
   }
@@ -100,9 +99,14 @@ export class HitMap {
     context.font = `bold ${context.font.replace("11px", "10px")}`;
     this.#clusters = this.#gather();
     for (const { x, y, radius, photos, facts } of this.#clusters) {
-      if (facts < photos) paintMark(context, map, x, y, radius, false);
-      if (facts) paintMark(context, map, x, y, radiusOf(photos), true);
-      context.fillStyle = map.colour(facts ? "on-fact" : "guess");
+      paintMark(context, map, x, y, radius, facts === photos);
+      if (facts && facts < photos) { // the recorded share of a mixed cluster
+        context.beginPath();
+        context.arc(x, y, radius, -Math.PI / 2, (2 * facts / photos - 0.5) * Math.PI);
+        context.setLineDash([]);
+        Object.assign(context, { strokeStyle: map.colour("fact"), lineWidth: 3.5 }).stroke();
+      }
+      context.fillStyle = map.colour(facts === photos ? "on-fact" : "guess");
       if (photos > 1) context.fillText(short.format(photos), x, y + 0.5);
     }
     return this.#clusters.map(({ x, y, radius }) => [x, y, radius]);

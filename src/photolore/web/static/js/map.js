@@ -90,7 +90,7 @@ export class WorldMap {
     this.#scale = clamp(this.#scale, this.width, DEEPEST);
     const [halfX, halfY] = [this.width / 2 / this.#scale, this.height / 2 / this.#scale];
     const x = clamp(this.#centre[0], halfX, 1 - halfX);
-    const y = halfY > 0.5 ? 0.5 : clamp(this.#centre[1], halfY, 1 - halfY);
+    const y = halfY > 0.5 ? 0.4 : clamp(this.#centre[1], Math.min(halfY, 0.4), 1 - halfY);
     this.#centre = [x, y];
     this.view = { scale: this.#scale, left: x - halfX, right: x + halfX, top: y - halfY, bottom: y + halfY };
   }
@@ -127,6 +127,7 @@ export class WorldMap {
     for (const town of this.#towns) {
       const [x, y] = this.pixelOf(town.lat, town.lon);
       const under = marks.find(([markX, markY, r]) => Math.hypot(markX - x, markY - y) < r);
+      if (under && Math.hypot(under[0] - x, under[1] - y) > 3) continue; // it would misname the mark
       const left = under ? under[0] + under[2] + 3 : x + 5;
       const right = left + context.measureText(town.name).width;
       if (x < 0 || right > this.width || y < 8 || y > this.height - 18) continue;

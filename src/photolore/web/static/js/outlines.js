@@ -11,7 +11,7 @@ export const xOf = (lon) => (lon + 180) / 360;
 export const lonOf = (x) => x * 360 - 180;
 export const latOf = (y) => (Math.atan(Math.sinh(Math.PI * (1 - 2 * y))) * 180) / Math.PI;
 export const yOf = (lat) =>
-  0.5 - Math.atanh(Math.sin((Math.max(-85, Math.min(85, lat)) * Math.PI) / 180)) / (2 * Math.PI);
+  0.5 - Math.atanh(Math.sin((Math.max(-89, Math.min(89, lat)) * Math.PI) / 180)) / (2 * Math.PI);
 
 async function load(detail) {
   const data = new Float32Array(await (await request(address(`map/outlines/${detail}`))).arrayBuffer());

@@ -21,7 +21,10 @@ export const labelName = (name) => name.replaceAll("_", " ").replaceAll("/", ", 
 
 /** An EDTF date, without its time of day. */
 export function dateWords(edtf) {
-  const plain = edtf.split("T")[0].replaceAll("~", "").replace("/", "–").replace(/^(\d{3})X$/, "$10s");
+  const plain = edtf.split("T")[0].replaceAll("~", "")
+    .replace(/^(\d\d)(\d\d)\/\1(\d\d)$/, "$1$2–$3")
+    .replace("/", "–")
+    .replace(/^(\d{3})X$/, "$10s");
   return edtf.includes("~") ? `c. ${plain}` : plain;
 }
 
