@@ -245,6 +245,12 @@ def test_sets_with_nothing_to_tell_apart_are_refused(tara, tiny, tmp_path):
         train_qrclip(cats, cats, PASSAGES, tiny, QUICK, tmp_path)
 
 
+def test_too_few_passages_are_refused_before_training(fit, tmp_path):
+    with pytest.raises(QrClipError, match="12 passages or more, not 9"):
+        fit(tmp_path / "out", replace(QUICK, settings=Settings(views=12, search="distinct")))
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_wrong_or_damaged_checkpoint_is_refused(finished, encoder, tiny, tmp_path):
     with pytest.raises(QrClipError, match="--encoder"):
         load_trained(finished, encoder)

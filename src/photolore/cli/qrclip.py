@@ -1,5 +1,6 @@
 """The `train qrclip` and `eval qrclip` commands."""
 
+import math
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -98,6 +99,8 @@ def train_qrclip(
     from photolore.training.qrclip_recipe import Recipe
     from photolore.whereabouts.qrclip import Decoding, Settings
 
+    if any(isinstance(x, float) and math.isnan(x) for x in options.values()):
+        raise click.UsageError("Rates and weights must be numbers, not nan.")
     baseline = {"views": 1, "losses": "global", "source": "none"} if plain else {}
     if clash := [name for name in baseline if options[name] is not None]:
         raise click.UsageError(f"--plain sets --{clash[0]} itself.")

@@ -62,12 +62,9 @@ def train_qrclip(
     check_size(validation)
     settings, processes = recipe.settings, start_processes()
     recipe = replace(recipe, tasks=_tasks(training, validation, recipe.tasks))
-    if (
-        settings.source == "passages"
-        and settings.search == "distinct"
-        and len(passages) < settings.views
-    ):
-        raise QrClipError(f"Distinct search needs a passage for each of {settings.views} views.")
+    searched = settings.views if settings.search == "distinct" else 1
+    if len(passages) < (needed := {"passages": searched, "gpt2": 2, "none": 0}[settings.source]):
+        raise QrClipError(f"These settings need {needed} passages or more, not {len(passages)}.")
     language = LanguageModel(settings.language_model) if settings.source == "gpt2" else None
     with processes.main_process_first():  # it fills the cache, and the others only read it
         out.mkdir(parents=True, exist_ok=True)
@@ -95,7 +92,8 @@ def train_qrclip(
         stages["language"] = train_language(language, passages, recipe, out / "language", identity)
         modules["language"] = learned_weights(language)
         for name, some in zip(("training", "validation"), views, strict=True):
-            found.append(_written(language, quantity, some, settings.decoding, out / name))
+            kept = out / "written" / name
+            found.append(_written(language, quantity, some, settings.decoding, kept))
     elif settings.source == "passages":
         knowledge = searchable(passages, quantity)
         guide = replace(guide, knowledge=knowledge)

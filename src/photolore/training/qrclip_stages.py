@@ -20,7 +20,7 @@ from photolore.whereabouts.qrclip.language import LanguageModel
 from photolore.whereabouts.qrclip.losses import total_loss, view_cosine
 from photolore.whereabouts.qrclip.quantity import Quantity
 from photolore.whereabouts.qrclip.relevance import Scorer, first_scorer, fuse
-from photolore.whereabouts.qrclip.settings import QrClipError, Task
+from photolore.whereabouts.qrclip.settings import Task
 
 Identity = Mapping[str, Any]
 History = list[Figures]  # the start as epoch 0, then each epoch
@@ -131,8 +131,6 @@ def train_language(
     model: LanguageModel, passages: Sequence[str], recipe: Recipe, out: Path, identity: Identity
 ) -> History:
     """Post-train GPT-2 on shuffled passages, of which the first twentieth validate it."""
-    if len(passages) < 2:
-        raise QrClipError("Post-training a language model takes at least two passages.")
     split = min(len(passages) // 20 + 1, _MAX_HELD_PASSAGES)
     held, taught = passages[:split], passages[split:]
     device = start_processes().device

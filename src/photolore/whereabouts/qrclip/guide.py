@@ -60,6 +60,8 @@ class Guide:
 
     def explain(self, vector: np.ndarray, views: np.ndarray) -> list[Evidence]:
         """How much the trained model counted, and the passages that it weighed most."""
+        if not any(self.strengths.values()):
+            return []
         lines = []
         views, found = self.find(views[None])
         for task, strength in self.strengths.items():
