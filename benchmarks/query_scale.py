@@ -2,7 +2,9 @@
 
     python -m benchmarks.query_scale FILE [PHOTOS]
 
-FILE is built first if it is missing, which takes minutes and 4 GB for the default million photos.
+FILE is built first if it is missing, which takes minutes and 5 GB for the default million photos.
+On a busy machine, set CPU_TIME=1, and OMP_NUM_THREADS, OPENBLAS_NUM_THREADS and NUMBA_NUM_THREADS
+to 1.
 """
 
 import os
@@ -21,6 +23,7 @@ from photolore.encoder import Encoder, unit
 from photolore.facts.labels import pack, unpack
 from photolore.facts.models import Models
 from photolore.query import Finder, calibration
+from photolore.query.columns import Column
 from photolore.query.conditions.looks import sigmoid
 from photolore.store import Store
 from photolore.store.columns import Columns
@@ -29,6 +32,7 @@ from photolore.store.vectors import STORED
 from photolore.whereabouts import PlaceBelief, YearBelief, p_between, p_inside, p_near
 from photolore.world import Period, gazetteer
 
+CLOCK = time.process_time if os.environ.get("CPU_TIME") else time.perf_counter
 TOP = 50
 ALBUM = 40
 REPEATS = 10  # photos that share one set of stored marginals, and differ only a little
@@ -189,9 +193,9 @@ class Plain:
 def milliseconds(work: Callable[[], object], runs: int = 3) -> float:
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        start = CLOCK()
         work()
-        times.append(1000 * (time.perf_counter() - start))
+        times.append(1000 * (CLOCK() - start))
     return float(np.median(times))
 
 
@@ -211,10 +215,15 @@ def measure(store: Store, models: Models, photos: int) -> list[dict[str, object]
     timed = [
         (asked, milliseconds(lambda x=asked: find(x)), find(asked)) for asked in MIXED + WITH_TEXT
     ]
-    sql = f"UPDATE facts SET revision = {REVISION} WHERE photo = 7"
-    unchanged = milliseconds(lambda: find(WITH_TEXT[0]), 7)
-    changed = milliseconds(lambda: (store.run(sql), find(WITH_TEXT[0])), 7)
-    rows.append({"query": "extra after one photo changed", "ms": changed - unchanged})
+
+    def catch_up() -> None:
+        store.run(f"UPDATE facts SET revision = {REVISION} WHERE photo = 7")
+        with finder._snapshot(models) as library:
+            for kind in Column.__subclasses__():
+                library.column(kind)
+
+    catch_up()
+    rows.append({"query": "change one photo and catch up", "ms": milliseconds(catch_up, 7)})
     everything = milliseconds(lambda: finder.find(models, "", 100_000).overview())
     rows.append({"query": "arrays of 100,000 hits", "ms": everything})
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -232,7 +241,7 @@ def measure(store: Store, models: Models, photos: int) -> list[dict[str, object]
         rows.append(
             {"query": str(asked), "ms": ms, "peer_ms": peer, "speedup": peer / ms, "recall": recall}
         )
-    return [{"photos": photos, "cores": os.cpu_count(), **row} for row in rows]
+    return [{"photos": photos, "clock": CLOCK.__name__, **row} for row in rows]
 
 
 def main() -> None:

@@ -167,3 +167,16 @@ def test_another_encoder_answers_too(folder, tiny_clip):
         library.index(folder)
         assert len(library.find("a sunny beach without a dog", top=3)) == 3
         assert names(library.find(like=folder / "cat.jpg", top=1)) == ["cat"]
+
+
+def test_a_library_with_no_photos_has_no_answers(library, folder):
+    library.index(folder)
+    library.forget(folder)
+    for query in (
+        "",
+        "a sunny beach near Lisbon in 1962 without a dog",
+        "answer(Y) :- year(P, Y).",
+    ):
+        results = library.find(query, top=3, explain=True)
+        assert not results
+        assert not len(results.overview().lat)

@@ -1,11 +1,15 @@
 """Probabilities through `find`, against sums over the models' own distributions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from photolore.facts.labels import LabelModel
+from photolore.facts.refresh import quietly
+from photolore.library import revising
 from photolore.query import calibration
 from photolore.query.conditions import looks
 from photolore.store import Store
@@ -52,11 +56,6 @@ def test_linked_labels_get_their_enumerated_probability(copy, made_up, chances, 
 
 
 def install(library, model):
-    from dataclasses import replace
-
-    from photolore.facts.refresh import quietly
-    from photolore.library import revising
-
     models = library._choice.ready()
     edition = replace(models.edition, label_model=model.to_bytes())
     revising.revise(library._store, models, edition, quietly)

@@ -42,6 +42,11 @@ def _bytes_above(shares: np.ndarray) -> np.ndarray:
     return np.minimum(np.ceil(shares * 255), 255).astype(np.uint8)
 
 
+def selected(records: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """`records[mask]`, copied whole: NumPy would copy each record field by field."""
+    return records.view(f"V{records.itemsize}")[mask].view(records.dtype)
+
+
 class Listed(Column):
     """Which ids are photos that have facts. Other columns hold stale values for the rest."""
 
@@ -120,7 +125,7 @@ class Places(Column):
         self.mixtures[photos] = mixtures = _stacked(blobs, MIXTURE)[:, 0]
         p = mixtures["points"]["p"].astype(np.float32)
         self.rest[photos] = _bytes_above(rest_of(p))
-        rows, points = np.nonzero(p)[0], mixtures["points"][p > 0]
+        rows, points = np.nonzero(p)[0], selected(mixtures["points"], p > 0)
         self._note_sites(points)
         keys = np.unique(self.sites["country"])
         slots = np.zeros(2**16, np.intp)

@@ -31,7 +31,8 @@ class Sieve(NamedTuple):
     def of_ceilings(cls, total: np.ndarray, slack: float) -> "Sieve":
         """From upper bounds in 255ths, which may be over 255."""
         high = np.minimum(np.arange(256) / 255 + slack, 1)
-        return cls(np.minimum(total, 255).astype(np.uint8), np.zeros(256), high)
+        codes = total.astype(np.uint8) | (total > 255) * np.uint8(255)
+        return cls(codes, np.zeros(256), high)
 
 
 class Condition(ABC):

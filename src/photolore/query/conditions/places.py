@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from photolore.query.columns import Places
+from photolore.query.columns import Places, selected
 from photolore.query.conditions.condition import Condition, Joint, Sieve
 from photolore.query.snapshot import Snapshot
 from photolore.query.syntax import QueryError
@@ -145,11 +145,11 @@ def _pieces(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The photos' points and diffuse rests: each one's row, probability and (k,) shares."""
     places = library.column(Places)
-    points = places.mixtures[photos]["points"]
+    points = places.mixtures.take(photos)["points"]
     p = points["p"].astype(np.float32)
     used = p > 0
     rows = np.append(np.nonzero(used)[0], np.arange(len(photos)))
-    p, points = np.append(p[used], rest_of(p)).astype(float), points[used]
+    p, points = np.append(p[used], rest_of(p)).astype(float), selected(points, used)
     shares = np.empty((len(rows), len(group)))
     for column, condition in enumerate(group):
         shares[: len(points), column] = condition._shares(points)
