@@ -124,7 +124,7 @@ class SceneFit:
 
 
 def mixing_weights(seen: np.ndarray, unseen: np.ndarray, scenes: np.ndarray) -> np.ndarray:
-    """The mix of the four scores that is best calibrated for seen and unseen scenes together."""
+    """A mix of the four scores, calibrated on seen and unseen scenes together."""
     scores = np.concatenate([seen, unseen], axis=1)
     truth = np.arange(scores.shape[1]), np.tile(scenes, 2)
 
@@ -135,7 +135,10 @@ def mixing_weights(seen: np.ndarray, unseen: np.ndarray, scenes: np.ndarray) -> 
         slope = np.tensordot(scores, errors).astype(float) / len(errors)
         return -log_chances[truth].mean(dtype=float), slope
 
-    return minimize(loss, [0.9, 0.9, 0, 0], jac=True, options={"gtol": 1e-4}).x
+    prompts_alone = np.array([1.0, 1.0, 0, 0])
+    best = minimize(loss, prompts_alone, jac=True, options={"gtol": 1e-4}).x
+    # The best mix gains on average but can ruin a single unseen scene, so go only half way.
+    return (best + prompts_alone) / 2
 
 
 def with_trust(model: LabelModel, means: np.ndarray, trust: float) -> LabelModel:

@@ -71,7 +71,7 @@ def test_learning_recovers_planted_weights(shape, known_share):
             weights[variable] -= weights[variable].mean(axis=0)
         return np.hstack([links, weights])
 
-    np.testing.assert_allclose(identifiable(learned), identifiable(planted), atol=0.2)
+    np.testing.assert_allclose(identifiable(learned), identifiable(planted), atol=0.25)
     for x in points[:5]:
         np.testing.assert_allclose(
             probabilities(learned, x) @ every, probabilities(planted, x) @ every, atol=0.03

@@ -52,8 +52,9 @@ def read_network(path: Path) -> Network:
         bias[labels[1]] += second[states[1]]
         links[labels[0], labels[1]] += (table - first[:, None] - second)[states[0], states[1]]
     categoricals = tuple(v for v, size in zip(variables, sizes, strict=True) if size > 2)
-    weights = (bias, np.zeros((len(bias), 0)), links + links.T)
-    return Network(Graph(categoricals, *(w.astype(np.float32) for w in weights)), variables)
+    no_features = np.zeros((len(bias), 0), np.float32)
+    graph = Graph(categoricals, bias.astype("f4"), no_features, (links + links.T).astype("f4"))
+    return Network(graph, variables)
 
 
 def read_marginals(path: Path) -> list[np.ndarray]:

@@ -187,7 +187,7 @@ def joint(
     chances = np.empty(nodes.hub_odds.shape)
     # The probability of what is asked at and below a node, if the node is 0 and if it is 1.
     if_off, if_on = np.empty(chances.shape), np.empty(chances.shape)
-    mass = np.empty(chances.shape[1])
+    mass = np.empty(nodes.hub_odds.shape[1])
     for row in range(len(fields)):
         low, posterior = _hub_posterior(nodes, fields[row], evidence[row], chances)
         width = len(posterior)

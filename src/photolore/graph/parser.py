@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from photolore.errors import PhotoloreError
 from photolore.graph.rules import Factor, Kind, Rules, Term, Value
@@ -48,7 +48,7 @@ class RuleError(PhotoloreError):
 def parse_rules(text: str, includes: Mapping[str, Callable[[], Rules]] | None = None) -> Rules:
     """Read a rule file. `includes` supplies the rules that an `include` statement may name."""
     try:
-        tree = _parser().parse(text)
+        statements: list[Any] = _parser().parse(text).children
     except UnexpectedCharacters as error:
         problem = "this quote is not closed" if error.char == '"' else f"unexpected {error.char!r}"
         raise RuleError(error.line, error.column, problem) from None
@@ -59,7 +59,7 @@ def parse_rules(text: str, includes: Mapping[str, Callable[[], Rules]] | None = 
             raise RuleError(token.end_line, token.end_column, f"expected {wanted}") from None
         raise _error(token, f"expected {wanted}, not {token.value!r}") from None
     reader = _Reader(includes or {})
-    for statement in tree.children:
+    for statement in statements:
         getattr(reader, statement.data)(*statement.children)
     return reader.rules()
 
@@ -121,7 +121,7 @@ class _Reader:
             raise _error(name, f"{name.value!r} is already a kind of label")
         self._features = name.value
 
-    def declare(self, keyword: Token, name: Token, *values: Tree[Any]) -> None:
+    def declare(self, keyword: Token, name: Token, *values: Any) -> None:
         if name == self._features:
             raise _error(name, f"{name.value!r} already names the features")
         categorical = keyword == "categorical"

@@ -54,7 +54,7 @@ def refit(
     used = (targets != UNKNOWN).any(axis=1)
     features, targets, folds, labelled = features[used], targets[used], folds[used], labelled[used]
     scored = np.cumsum(np.bincount(folds[labelled]))
-    tried = range(min(len(scored), np.searchsorted(scored, _ENOUGH_HELD_OUT) + 1))
+    tried = range(min(len(scored), int(np.searchsorted(scored, _ENOUGH_HELD_OUT)) + 1))
 
     freedoms = FREEDOMS if report.photos <= _MAX_PHOTOS_TO_COMPARE else FREEDOMS[:1]
     fits, done = len(tried) * len(freedoms) + 1, 0
