@@ -44,7 +44,8 @@ def ablations(workshop: Workshop) -> dict[str, dict]:
     directions, priors = set(workshop.terms.directions), set(workshop.terms.priors)
     return {
         "towns only, no atlas": {"allowed": workshop.terms.priors["is a sight"] == 0},
-        "own prompts only, no surroundings": {"without": directions - {"sight", "town"}},
+        "plain likeness to the spots' prompts": {"without": directions - {"sight", "town"}},
+        "no regions' names or looks": {"without": ["name of the region", "look of the region"]},
         "no priors": {"without": priors - {"is a sight"}},
         "no mean photo (as for other encoders)": {"without": ["mean photo"]},
     }

@@ -24,7 +24,7 @@ from photolore.world import distance_km
 _STRAY = ((0.2, 15), (0.17, 120), (0.07, 600), (0.01, 5000))
 # A fit to 63 photographers could turn these by chance, against common sense.
 _NEVER_NEGATIVE = ("fame", "people", "look of the region")
-_RIDGE = 0.002  # on weights scaled by the spread of their terms
+_RIDGE = 0.01  # on weights scaled by the spread of their terms
 
 
 def density(lat: np.ndarray, lon: np.ndarray, points: Points) -> np.ndarray:

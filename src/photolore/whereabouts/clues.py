@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from photolore.whereabouts.points import POINT
 
 KEPT_CLUES = 6
+_MOST_LIFT = 3  # a photo and a clue that look alike agree for that reason alone
 
 # `odds` is against all the model's own spots together. `cell` is the model's nearest cell.
 CLUE = np.dtype([("point", POINT), ("odds", "<f4"), ("cell", "<u4")])
@@ -27,7 +28,11 @@ class ClueWeights:
         self, scores: NDArray[np.floating], lifts: NDArray[np.floating]
     ) -> NDArray[np.float32]:
         """`lifts` say how many times likelier than usual the photo makes the clue's answer."""
-        logits = self.score * scores + self.offset + self.agreement * np.log(lifts + 1e-3)
+        logits = (
+            self.score * scores
+            + self.offset
+            + self.agreement * np.log(np.clip(lifts, 1e-3, _MOST_LIFT))
+        )
         return np.exp(np.minimum(logits, 8)).astype(np.float32)
 
 

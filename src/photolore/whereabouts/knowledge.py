@@ -18,8 +18,9 @@ from photolore.world import Passage, gazetteer
 
 HITS = 12
 _USUAL_COUNT = 10_000  # a larger collection shares out this many passages' weight
-# Even odds at a score of 21, which one photo in 200 reaches with any of 12,000 general passages.
-_WEIGHTS = ClueWeights(score=0.6, offset=-0.6 * 21, agreement=0.4)
+# Even odds at a score of 24, which a close description of a photo reaches. The best of 12,000
+# general passages scores 14 for the median photo, and 22 for one in 200.
+_WEIGHTS = ClueWeights(score=0.8, offset=-0.8 * 24, agreement=0.4)
 _SPREAD_KM = 5.0
 # A passage about the thing in a photo gives its place, but seldom the year of the photo.
 _YEAR_DISCOUNT = 0.25

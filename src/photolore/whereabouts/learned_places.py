@@ -47,7 +47,7 @@ class LearnedPlaces:
         rows = top_columns(likeness, KEPT_CLUES)
         clues = self._on(chart)[rows]
         weights = ClueWeights(_SHARPNESS, -_SHARPNESS * self.match_from, _AGREEMENT)
-        lifts = np.minimum(chart.lifts(cells, clues["cell"]), 10)
+        lifts = chart.lifts(cells, clues["cell"])
         clues["odds"] = weights.odds(np.take_along_axis(likeness, rows, 1), lifts) / rows.shape[1]
         return clues
 

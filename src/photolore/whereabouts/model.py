@@ -31,9 +31,9 @@ from photolore.world.stored import Arrays, content_key, stored
 logger = logging.getLogger(__name__)
 
 # Raise this when the code that builds the chart, or a packed form, changes.
-_REVISION = "3"
+_REVISION = "4"
 _BATCH = 128  # fields take 70 KB a photo
-_WORTH_TELLING, _WORTH_QUOTING = 0.02, 0.002
+_WORTH_TELLING, _WORTH_QUOTING = 0.02, 0.001
 _QUOTED_LENGTH = 160
 _VERBS = {"looks like": 0.2, "somewhat resembles": 0.02, "has no clear match; the nearest is": 0}
 

@@ -10,11 +10,10 @@ from photolore.encoder import unit
 from photolore.whereabouts.dating import Embed
 from photolore.whereabouts.levels import AREA, CELL, COUNTRY, SPOT, Levels
 from photolore.whereabouts.looks import country_looks, region_looks
-from photolore.whereabouts.points import area_key, country_code, pairwise_km
+from photolore.whereabouts.points import area_key, country_code
 from photolore.whereabouts.spots import Spot, country_name, country_share
 from photolore.world import distance_km
 
-_NEARBY_KM = 150
 _BROAD_RANK, _FINE_RANK = 128, 320
 _SMALL_TOWN_PEOPLE = 20_000
 
@@ -40,14 +39,6 @@ def list_terms(spots: Sequence[Spot], levels: Levels, embed: Embed) -> Terms:
         own[kind] -= own[kind].mean(axis=0)
     distinctness, own = np.linalg.norm(own, axis=1), unit(own)
 
-    def means(kind: Matrix, level: int, kernel: Matrix | None = None) -> Matrix:
-        sums = np.column_stack([own * kind[:, None], kind]).T
-        for below in range(level):
-            sums = levels.summed(sums, below)
-        sums = sums.T if kernel is None else kernel @ sums.T
-        return sums[:, :-1] / (sums[:, -1:] + 2)  # a mean of few is shrunk towards nothing
-
-    nearby = np.exp(-(np.minimum(pairwise_km(levels.points[AREA]) / _NEARBY_KM, 6) ** 2))
     # The directions in which towns differ are those of geography, more than of subject.
     axes = np.linalg.eigh(own[fame == 0].T @ own[fame == 0])[1]
     broad, fine = axes[:, -_BROAD_RANK:], axes[:, -_FINE_RANK:]
@@ -60,9 +51,6 @@ def list_terms(spots: Sequence[Spot], levels: Levels, embed: Embed) -> Terms:
         "distinct prompt": (SPOT, own * (distinctness / distinctness.mean() - 1)[:, None]),
         "broad geography": (SPOT, own @ broad @ broad.T),
         "fine geography": (SPOT, own @ fine @ fine.T),
-        "sights of the cell": (CELL, means(sight, CELL)),
-        "towns nearby": (AREA, means(town, AREA, nearby)),
-        "sights nearby": (AREA, means(sight, AREA, nearby)),
         "name of the region": (AREA, names),
         "look of the region": (AREA, looks),
     }
@@ -79,7 +67,6 @@ def list_terms(spots: Sequence[Spot], levels: Levels, embed: Embed) -> Terms:
         "people": np.log(people / _SMALL_TOWN_PEOPLE),
         "fame of a sight's cell": sight * cell_fame,
         "fame of a town's cell": town * cell_fame,
-        "fame of the cell, squared": cell_fame**2,
         "out of town": sight * np.array([spot.spread_km > 1 for spot in spots]),
         "share of the country": np.log([country_share(spot.country) for spot in spots]),
         "spots in the country": np.log(in_group(sight + town, COUNTRY)),
