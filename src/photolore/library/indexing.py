@@ -6,7 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+
+from threadpoolctl import ThreadpoolController
 
 from photolore.errors import PhotoloreError
 from photolore.facts.dossier import Folders
@@ -121,9 +124,15 @@ class Indexer:
             if done == len(changed) or time.monotonic() > committed_at + COMMIT_SECONDS:
                 touched = self._commit(pending)
                 if done < len(changed):
-                    sketch(self._store, self._models, touched)
+                    # NumPy's idle threads would spin on the cores that the encoder is using.
+                    with self._thread_pools.limit(limits=1, user_api="blas"):
+                        sketch(self._store, self._models, touched)
                 pending, committed_at = [], time.monotonic()
         return set(stamps)
+
+    @cached_property
+    def _thread_pools(self) -> ThreadpoolController:
+        return ThreadpoolController()
 
     def _changed(self, folder: Folder, stamps: dict[str, str]) -> Iterator[Found]:
         for count, entry in enumerate(walk(folder.path, folder.exclude)):
