@@ -8,10 +8,10 @@
 import contextlib
 import io
 import itertools
-import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +20,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 from PIL import ExifTags, Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Browser, expect, sync_playwright
 
 from benchmarks import query_scale
 from benchmarks.harness import labelled, publish
@@ -184,9 +184,31 @@ def build_large() -> None:
     store.close()
 
 
+@contextlib.contextmanager
+def chromium() -> Iterator[Browser]:
+    """A child of this process, so that it runs at the same priority; Playwright would detach it."""
+    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--no-first-run", "--remote-debugging-port=0"]
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
+        sync_playwright() as playwright,
+        subprocess.Popen(
+            ["chromium", *flags, f"--user-data-dir={profile}", "about:blank"],
+            stderr=subprocess.DEVNULL,
+        ) as process,
+    ):
+        try:
+            port = Path(profile, "DevToolsActivePort")
+            while process.poll() is None and not (port.exists() and port.stat().st_size):
+                time.sleep(0.1)
+            address = f"http://127.0.0.1:{port.read_text().split()[0]}"
+            yield playwright.chromium.connect_over_cdp(address)
+        finally:
+            process.terminate()
+
+
 def time_page(link: str) -> list[Row]:
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         first_tile = page.locator("#hit-0 .name:not(:empty)")
         loads = [elapsed_ms(lambda: (page.goto(link), first_tile.wait_for())) for _ in range(4)]

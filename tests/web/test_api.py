@@ -140,8 +140,8 @@ def test_exports_hold_what_was_asked_for(served):
     rows = list(csv.DictReader(io.StringIO(export("csv").decode("utf-8-sig"))))
     (caption,) = {row["caption"] for row in rows} - {""}
     assert len(rows) == PHOTOS and caption.endswith(MARKUP_CAPTION) and caption[0] != "="
-    assert len(export("jsonl", query='answer(P) :- folder(P, "box").').splitlines()) == SCANS
-    assert export("jsonl", query='answer(P) :- folder(P, "none").') == b""
+    assert len(export("jsonl", query="undated and unplaced").splitlines()) == SCANS + 1
+    assert export("jsonl", query='answer(P) :- keyword(P, "none").') == b""
     selection = served.post("selections", photos=[served.id_of("cat.jpg")])
     (feature,) = json.loads(export("geojson", **selection))["features"]
     assert feature["geometry"]["coordinates"] == pytest.approx(LISBON[::-1], abs=1e-3)

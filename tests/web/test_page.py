@@ -5,7 +5,6 @@ import csv
 import re
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from photolore.web.chores import start_indexing
@@ -238,8 +237,8 @@ def test_a_read_only_page_fits_a_phone_and_offers_no_edits(stocked, serve, visit
     assert page.locator("#photo-body").evaluate(fits)
     expect(page.get_by_role("button", name=re.compile("Correct|Accept|Yes|album"))).to_have_count(0)
     press(page, "← Back")
-    search(page, 'answer(P) :- folder(P, "box").')
-    counts(page, f"{SCANS} photos")
+    search(page, "undated")
+    counts(page, f"{SCANS + 1} photos")
 
 
 def test_a_grid_taller_than_browsers_allow_keeps_few_tiles_and_reaches_its_end(served, visit):

@@ -1,8 +1,8 @@
 """Downloads. The server writes nothing beside the photos; sidecars come as a zip file."""
 
 import secrets
-import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -79,6 +79,11 @@ def _zipped_sidecars(library: Library, photos: list[int] | None) -> Iterator[byt
         if skipped := library.export_xmp(sidecars, photos=photos).skipped:
             reasons = "".join(f"{each.path}: {each.reason}\n" for each in skipped)
             (sidecars / "skipped.txt").write_text(reasons, "utf-8", "replace")
-        with Path(shutil.make_archive(str(sidecars), "zip", sidecars)).open("rb") as archive:
+        with Path(folder, "sidecars.zip").open("w+b") as archive:
+            with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
+                for path in sorted(filter(Path.is_file, sidecars.rglob("*"))):
+                    # Names in a zip file are Unicode, which those on a disk need not be.
+                    zipped.write(path, bytes(path.relative_to(sidecars)).decode(errors="replace"))
+            archive.seek(0)
             while chunk := archive.read(_CHUNK_BYTES):
                 yield chunk

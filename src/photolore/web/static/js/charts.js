@@ -83,7 +83,7 @@ export class Timeline {
     const known = this.#counts.size ? [...this.#counts.keys()] : [1901, new Date().getFullYear()];
     const { x, axis, perYear } = (this.scale = yearScale(Math.min(...known), Math.max(...known), width));
     const floor = height - AXIS;
-    const unit = (floor - 4) / Math.max(...[...this.#counts.values()].map(([a, b]) => a + b), 1);
+    const unit = (floor - 4) / Math.max(...[...this.#counts.values()].map(([a, b]) => a + b), 4);
     const tall = (photos) => photos && Math.max(2, photos * unit);
     const gap = perYear > 5 ? 1 : 0.4;
     const bar = (kind, year, base, photos) =>

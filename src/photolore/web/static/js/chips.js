@@ -3,6 +3,8 @@
 import { $, button, el, fill } from "./dom.js";
 import { box, go, state, years } from "./state.js";
 
+export const CLOSEST = 60;
+
 /** Puts the formal query in the search box, with one part's value selected for typing over. */
 function edit(text, part = "") {
   const input = $("#query");
@@ -31,7 +33,7 @@ function queryChip(chip, text) {
 const plain = (query) => (/^answer\((\w+)\) :- photo\(\1\)\.$/.test(query) ? "" : query);
 const filterChip = (words, key) => el("li", { class: "chip" }, el("span", {}, words), remove(words, { [key]: "" }));
 
-export function showChips({ chips = [], text = "" }) {
+export function showChips({ chips = [], text = "", count = 0 }) {
   const [first, last] = years() ?? [];
   const hadFocus = $("#chips").contains(document.activeElement);
   fill(
@@ -40,6 +42,8 @@ export function showChips({ chips = [], text = "" }) {
     state.top && filterChip(`closest ${state.top}`, "top"),
     box() && filterChip("map area", "box"),
     first && filterChip(first === last ? `${first}` : `${first}–${last}`, "years"),
+    state.q && !state.top && count > 0 && count < CLOSEST &&
+      el("li", {}, button("Show less likely ones", () => go({ top: CLOSEST }), { class: "link" })),
   );
   if (hadFocus) ($("#chips button") ?? $("#grid")).focus();
 }

@@ -2,7 +2,7 @@
 
 import { get, latest, server } from "./api.js";
 import { Timeline } from "./charts.js";
-import { showChips } from "./chips.js";
+import { CLOSEST, showChips } from "./chips.js";
 import { $, button, el, fill } from "./dom.js";
 import { acceptSheet, correctSheet } from "./edits.js";
 import { exportSheet } from "./exporting.js";
@@ -12,7 +12,6 @@ import { Hits } from "./hits.js";
 import { box, go, search, showsGuesses, state, whenChanged, whenLibraryChanges, years } from "./state.js";
 import { count, number } from "./words.js";
 
-const CLOSEST = 60;
 let hits = new Hits();
 let understood = {};
 let isNewSearch = true;
@@ -42,7 +41,7 @@ async function load() {
   const { chips, text, notices = [], problem } = reply;
   const changed = isNewSearch || text !== understood.text;
   hits = new Hits(reply, showsGuesses());
-  understood = { chips, text, problem };
+  understood = { chips, text, problem, count: hits.count };
   // With no hits, the empty grid says what the last notice would.
   const shown = hits.count ? notices : notices.filter((notice) => !notice.startsWith("Nothing is likely"));
   if (changed || problem) {

@@ -129,7 +129,7 @@ function labelList([kind, title, predicate, top, floor]) {
   };
   const allGuessed = !listed.some(([name]) => name in said);
   return listed.length > 0 &&
-    el("div", { class: allGuessed && "guess" }, el("p", { class: "kind" }, title), el("ul", { class: "odds" }, listed.map(item)));
+    el("div", { class: allGuessed && "guess" }, el("p", { class: "kind" }, title), el("ul", { class: "odds labels" }, listed.map(item)));
 }
 
 function fileSection() {

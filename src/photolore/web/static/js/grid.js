@@ -5,7 +5,7 @@ import { el, fill, report } from "./dom.js";
 import { Hits } from "./hits.js";
 import { glanceWords, percent } from "./words.js";
 
-const MARGIN = 11;
+const MARGIN = 8;
 const CAPTION = 52;
 const TALLEST = 8_000_000; // browsers cannot lay out much more, so longer grids scroll faster
 const SETTLE_MS = 90;
@@ -72,7 +72,7 @@ export class Grid {
   }
 
   #layOut() {
-    const width = this.element.clientWidth - MARGIN;
+    const width = this.element.clientWidth - 2 * MARGIN;
     if (width <= 0) return;
     this.#columns = Math.max(2, Math.round(width / (width < 600 ? 160 : 195)));
     this.#tileWidth = Math.floor(width / this.#columns);
@@ -96,7 +96,8 @@ export class Grid {
       if (tile.index !== index) this.#number(tile, index);
       const x = MARGIN + (index % columns) * this.#tileWidth;
       const y = Math.floor(index / columns) * this.#rowHeight - offset + scrollTop;
-      tile.element.style.translate = `${x}px ${Math.round(y)}px`;
+      const at = `${x}px ${Math.round(y)}px`;
+      if (tile.at !== at) tile.element.style.translate = tile.at = at;
       tiles.set(key, tile);
     }
     for (const [key, tile] of this.#tiles) if (!tiles.has(key)) tile.element.remove();
@@ -132,7 +133,8 @@ export class Grid {
 
   #mark() {
     for (const { element, id, index } of this.#tiles.values()) {
-      element.ariaSelected = this.selected.has(id);
+      const selected = String(this.selected.has(id));
+      if (element.ariaSelected !== selected) element.ariaSelected = selected;
       element.classList.toggle("active", index === this.#active);
     }
     this.element.setAttribute("aria-activedescendant", `hit-${this.#active}`);
