@@ -76,7 +76,6 @@ def visual7w() -> list[dict[str, object]]:
     for name, recipe in {
         "no fusion": small(fusion=False),
         "dictionary": small(commonsense="dictionary"),
-        "ResNet-50 and BERT": small(**PAPER_FEATURES),
     }.items():
         folder = visual7w_model(f"visual7w {name}", recipe)
         rows.append(measure("Visual7W", f"PAVCR, {name}", folder, unseen))
@@ -97,15 +96,10 @@ def generated() -> list[dict[str, object]]:
     for name, recipe in {
         "PAVCR": SMALL,
         "PAVCR, ResNet-50 and BERT": small(**PAPER_FEATURES),
-        "PAVCR, no fusion": small(fusion=False),
-        "PAVCR, dictionary": small(commonsense="dictionary"),
     }.items():
         folder = trained(f"generated {name}", training, picking, recipe)
         rows.append(measure("generated", name, folder, unseen))
-        if recipe.settings.fusion and recipe.settings.commonsense == "co-attention":
-            rows.append(
-                measure("generated", f"{name}, boxes shuffled", folder, shuffle_boxes(unseen))
-            )
+        rows.append(measure("generated", f"{name}, boxes shuffled", folder, shuffle_boxes(unseen)))
     return rows
 
 

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 # How many answers or rationales the language model proposes for PAVCR to rank.
 PROPOSALS = 4
-# PAVCR takes this many questions at a time.
-BATCH = 64
+# Questions whose texts are encoded together.
+BATCH = 32
 
 
 class Reasoner:
@@ -78,14 +78,16 @@ class Reasoner:
             by_photo.setdefault(question.photo, []).append(index)
         order = (index for indexes in by_photo.values() for index in indexes)
         answers, sent = {}, 0
-        while batch := list(islice(order, BATCH if self._pavcr_folder else 1)):
+        while batch := list(islice(order, BATCH)):
             with self._lock:
                 boxed = [self._with_boxes(questions[index]) for index in batch]
-                for index, question, judged in zip(batch, boxed, self._judge(boxed), strict=True):
+                judgements = self._judge(boxed)
+            for index, question, judged in zip(batch, boxed, judgements, strict=True):
+                with self._lock:
                     answers[index] = self._answer(question, judged)
-            while sent in answers:
-                yield answers.pop(sent)
-                sent += 1
+                while sent in answers:
+                    yield answers.pop(sent)
+                    sent += 1
 
     def detect(self, photo: PathLike) -> list[Box]:
         """The objects that `[0]`, `[1]`... point at when no boxes are given: left to right."""
@@ -179,8 +181,10 @@ class Reasoner:
         return heat_map(boxes if question.boxes else np.array(QUARTERS), attention[0, 1:])
 
     def _judge(self, questions: Sequence[Question]) -> list["Judgement | None"]:
-        """PAVCR's Q→A for those with choices, in one batch."""
+        """Do in one batch what can be: PAVCR's Q→A, or without it, the encoding of choices."""
         if not self._pavcr_folder:
+            if choosing := [q for q in questions if q.choices and not topics(q)]:
+                self._witness.expect(choosing)
             return [None] * len(questions)
         from photolore.reasoning.pavcr.features import Task
 

@@ -58,6 +58,11 @@ class Witness:
         self._sight = lru_cache(SIGHTS_KEPT)(self._look)
         self._phrases: dict[str, np.ndarray] = {}
 
+    def expect(self, questions: Sequence[Question]) -> None:
+        """Encode the choices of many questions together, which keeps every core busy."""
+        if plain := [text for q in questions if not q.tags for text in q.choices]:
+            self._embed(plain)
+
     def choose_answer(self, question: Question) -> Opinion:
         sight, _, (text, *choices) = self._face(question, question.text, *question.choices)
         return self._choose(sight, text, choices)
