@@ -44,7 +44,8 @@ def answer(ways: Sequence[Way], library: Snapshot, top: int | None, min_p: float
         return Answers(photos, p, None, [conjunctions])
     support = _Support(ways, library)
     found = sorted(support.weighed(), key=lambda answer: -answer[0])
-    found = [x for x in found if x[0] >= min_p and (x[2] or not plain)][:top]
+    # An answer needs a photo, unless it is made of values that tables alone make certain.
+    found = [x for x in found if x[0] >= min_p and (x[2] or (x[0] == 1 and not plain))][:top]
     return Answers(
         photos=np.array([photo for _, _, photo, _ in found], np.intp),
         p=np.array([p for p, *_ in found]),
