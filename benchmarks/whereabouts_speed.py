@@ -1,4 +1,7 @@
-"""What places, dates, albums, passage search and queries cost, beside encoding a photo."""
+"""What places, dates, albums, passage search and queries cost, beside encoding a photo.
+
+Times are processor time. Run it with OMP_NUM_THREADS=1, or idle BLAS threads count too.
+"""
 
 import time
 from collections.abc import Callable
@@ -22,9 +25,9 @@ _BLOCK = 50_000
 def seconds(work: Callable[[], object], rounds: int = 2) -> float:
     times = []
     for _ in range(rounds):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -48,10 +51,10 @@ def search_row(vectors: np.ndarray, queries: np.ndarray) -> dict[str, float]:
     best, rows, exact_seconds = np.full(len(queries), -np.inf), np.zeros(len(queries), int), 0.0
     for start in range(0, len(vectors), _BLOCK):
         block = vectors[start : start + _BLOCK].astype(np.float32)
-        began = time.perf_counter()
+        began = time.process_time()
         scores = queries @ block.T
         columns = scores.argmax(axis=1)
-        exact_seconds += time.perf_counter() - began
+        exact_seconds += time.process_time() - began
         top = scores[np.arange(len(queries)), columns]
         rows, best = np.where(top > best, start + columns, rows), np.maximum(top, best)
     return {

@@ -17,8 +17,8 @@ def test_top_columns_are_those_of_a_full_sort(columns, count):
 @pytest.mark.parametrize("count", [1, 300, 40_000])
 def test_search_finds_what_exact_search_finds(count):
     generator = np.random.default_rng(0)
-    spectrum = 1 / np.arange(1, 193) ** 0.5
-    vectors, queries = (generator.normal(size=(n, 192)) * spectrum for n in (count, 200))
+    spectrum = 1 / np.arange(1, 289) ** 0.5
+    vectors, queries = (generator.normal(size=(n, 288)) * spectrum for n in (count, 200))
     vectors, queries = vectors.astype(np.float16), queries.astype(np.float32)
     exact = queries @ vectors.astype(np.float32).T
     rows, scores = VectorSearch(vectors).search(queries, 4)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-RANK = 128
+RANK = 192
 SHORTLIST = 64
 _EXACT_UP_TO = 4096
 _SAMPLE = 20_000
