@@ -10,7 +10,7 @@ from photolore.world import distance_km
 
 THRESHOLDS_KM = (1, 25, 200, 750, 2500)  # street, city, region, country, continent
 
-Scores = dict[str, NDArray[np.float64]]
+Scores = dict[str, NDArray[np.floating]]
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def group_weights(groups: Sequence[Hashable], cap: int) -> NDArray[np.float64]:
 
 
 def summarise(
-    scores: Mapping[str, NDArray[np.float64]],
+    scores: Mapping[str, NDArray[np.floating]],
     groups: Sequence[Hashable],
     weights: NDArray[np.float64] | None = None,
     draws: int = 2000,
