@@ -14,7 +14,7 @@ from photolore.encoder import DEFAULT_ENCODER, Encoder, ModelError
 from photolore.facts.models import Models
 from photolore.facts.refresh import Progress, settle
 from photolore.library import revising
-from photolore.library.sighting import absolute
+from photolore.photos import absolute
 from photolore.store import Edition, Store, StoreError
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from pathlib import Path
 from photolore.errors import PhotoloreError
 from photolore.facts.dossier import Folders
 from photolore.facts.refresh import touch
-from photolore.library.sighting import absolute
+from photolore.photos import absolute
 from photolore.store import Folder, Store
 
 

@@ -170,10 +170,10 @@ class Indexer:
             return set()
         for copy in files.of([photo]).get(photo, []):
             if copy.path != path and not os.path.lexists(copy.path):
-                if copy.recorded == seen.file.recorded:
+                if copy.recorded == seen.file.recorded or not is_offline(copy.path.parent):
                     files.drop_files([copy.path])  # it moved here
-                else:
-                    files.set_state(copy.path, absent_state(copy.path))
+                else:  # an unplugged disk's sidecar knows something that this file does not
+                    files.set_state(copy.path, State.OFFLINE)
         files.put_file(seen.file, photo, seen.content_hash, seen.stamp)
         self._counts["encoded" if is_new else "recognised"] += 1
         return {photo, before or photo}

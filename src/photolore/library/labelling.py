@@ -9,7 +9,8 @@ from photolore.datasets.sheets import parse_label, parse_labels, read_sheet
 from photolore.errors import PhotoloreError
 from photolore.facts.labels import Vocabulary
 from photolore.facts.models import Models
-from photolore.library.sighting import NotInLibrary, absolute, photos_named, spellings
+from photolore.library.sighting import NotInLibrary, photos_named, spellings
+from photolore.photos import absolute
 from photolore.store import Statement, Store
 from photolore.world import Period, Place, gazetteer, parse_period
 

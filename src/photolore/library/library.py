@@ -20,7 +20,8 @@ from photolore.library import folders, labelling, revising, showing, upkeep
 from photolore.library.choice import DEFAULT, ModelChoice, model_name
 from photolore.library.glance import Glance, glances
 from photolore.library.indexing import IndexReport, index_folders
-from photolore.library.sighting import NotInLibrary, PhotoName, absolute, photos_named
+from photolore.library.sighting import NotInLibrary, PhotoName, photos_named
+from photolore.photos import absolute
 from photolore.store import Batch, Source, Statement, Store
 from photolore.world import Period, Place
 

@@ -7,8 +7,8 @@ from photolore import photos
 from photolore.facts.dossier import OUTSIDE, Folders, lone_dossier
 from photolore.facts.models import Models
 from photolore.facts.record import Record, library_records, records
-from photolore.library.sighting import NotInLibrary, PhotoName, absolute, indexed_as, recognise
-from photolore.photos import NotAPhoto, Photo, UnreadablePhoto, read_photo
+from photolore.library.sighting import NotInLibrary, PhotoName, indexed_as, recognise
+from photolore.photos import NotAPhoto, Photo, UnreadablePhoto, absolute, read_photo
 from photolore.store import File, Store
 
 

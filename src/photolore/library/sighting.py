@@ -6,7 +6,7 @@ from pathlib import Path
 from photolore.errors import PhotoloreError
 from photolore.facts.models import Models
 from photolore.library.reading import IsEncoded, sight
-from photolore.photos import Photo, found
+from photolore.photos import Photo, absolute, found
 from photolore.store import File, Store
 
 # A path, or the id of a photo in the library.
@@ -15,11 +15,6 @@ PhotoName = str | os.PathLike[str] | int
 
 class NotInLibrary(PhotoloreError):
     """A path or id names no indexed photo."""
-
-
-def absolute(path: str | os.PathLike[str]) -> Path:
-    """The path from the root, with links left as they are."""
-    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
 def spellings(path: Path) -> list[Path]:

@@ -1,7 +1,7 @@
 """Files to pixels and recorded metadata."""
 
 from photolore.photos.errors import NotAPhoto, UnreadablePhoto
-from photolore.photos.folders import Found, Unlisted, found, walk
+from photolore.photos.folders import Found, Unlisted, absolute, found, walk
 from photolore.photos.pixels import PIXEL_LIMIT
 from photolore.photos.reading import Photo, content_hash, preview, read_photo, read_recorded
 from photolore.photos.recorded import Recorded, Stated
@@ -15,6 +15,7 @@ __all__ = [
     "Stated",
     "Unlisted",
     "UnreadablePhoto",
+    "absolute",
     "content_hash",
     "found",
     "preview",

@@ -40,6 +40,11 @@ class Unlisted:
     reason: str
 
 
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """The path from the root, with links left as they are."""
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
 def walk(folder: Path, exclude: Sequence[str] = ()) -> Iterator[Found | Unlisted]:
     """A folder's files by name, then its subfolders'. Links are followed, to each folder once.
 

@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from photolore.facts.models import Models
+from photolore.photos import absolute
 from photolore.query.answers import Answers, answer
 from photolore.query.chips import in_words
 from photolore.query.conditions.condition import Literal
 from photolore.query.conditions.recorded import Among
 from photolore.query.english import translate
 from photolore.query.grounding import FREE, Grounder, Way
-from photolore.query.meaning import Meanings, absolute
+from photolore.query.meaning import Meanings
 from photolore.query.results import Overview, Part, Results, Value
 from photolore.query.snapshot import Snapshot
 from photolore.query.syntax import PREDICATES, Atom, Query, QueryError, Rule, check_length

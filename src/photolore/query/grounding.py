@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from photolore.photos import absolute
 from photolore.query.conditions.condition import Conjunction, Literal
 from photolore.query.conditions.recorded import Among
 from photolore.query.joins import (
@@ -18,7 +19,7 @@ from photolore.query.joins import (
     kind_of,
     unbound,
 )
-from photolore.query.meaning import Meanings, absolute, domain
+from photolore.query.meaning import Meanings, domain
 from photolore.query.snapshot import Snapshot
 from photolore.query.syntax import Atom, Clause, QueryError, Rule, Term, Variable, variables
 from photolore.query.tables import PHOTO, PhotoCell, Tables, photo_at

@@ -11,6 +11,7 @@ import numpy as np
 from photolore.errors import PhotoloreError
 from photolore.facts.labels import Vocabulary
 from photolore.facts.labels.vocabulary import spelling
+from photolore.photos import absolute
 from photolore.query import calibration
 from photolore.query.columns import day_number
 from photolore.query.conditions.condition import Condition, Literal
@@ -152,10 +153,6 @@ class Meanings:
 
         image = read_photo(path, library.models.encoder.image_size).image
         return path, library.models.look([image])[0, 0]
-
-
-def absolute(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
 def _path(term: Term) -> Path:
