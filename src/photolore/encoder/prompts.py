@@ -68,7 +68,7 @@ def prompt_vectors(
     while len(missing):
         batch = [texts[index] for index in missing[:BATCH]]
         folder.mkdir(parents=True, exist_ok=True)
-        path = folder / f"{hashlib.sha256(keys[missing[:BATCH]]).hexdigest()[:16]}.npz"
+        path = folder / f"{hashlib.sha256(keys[missing[:BATCH]].tobytes()).hexdigest()[:16]}.npz"
         write_prompts(path, fingerprint, batch, embed(batch))
         missing = take_from(path)  # read back, so that the first run equals the later ones
     return unit(vectors)

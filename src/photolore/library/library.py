@@ -154,7 +154,7 @@ class Library:
         """Bring a CSV table that queries can join, in place of any with that name."""
         return self._finder.tables.add(name, absolute(file))
 
-    def tables(self) -> list["TableInfo"]:
+    def tables(self) -> Sequence["TableInfo"]:
         return self._finder.tables.list() if self._store.exists() else []
 
     def remove_table(self, name: str) -> None:

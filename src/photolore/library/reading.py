@@ -83,7 +83,9 @@ def reader(models: Models, is_encoded: IsEncoded) -> Reader:
         images = [photo.image for _, photo in sightings if photo]
         vectors = iter(models.look(images) if images else ())
         for seen, photo in sightings:
-            look = photo and Look(photo.width, photo.height, _thumbnail(photo.image), next(vectors))
+            look = None
+            if photo:
+                look = Look(photo.width, photo.height, _thumbnail(photo.image), next(vectors))
             outcomes.append((seen, look))
         return outcomes
 

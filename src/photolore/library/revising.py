@@ -97,7 +97,8 @@ def learn(store: Store, models: Models, rules: str | None, progress: Progress) -
         )
     progress("Learning places and dates", 0, None)
     stated = set(store.editions.stated(models.edition.id))
-    whereabouts, reports = start.unlearned_whereabouts, []
+    whereabouts = start.unlearned_whereabouts
+    reports: list[LearnReport] = []
     if examples := sample([photo for photo in photos if photo in stated], MAX_EXAMPLES):
         vectors, facts, groups = _examples(store, models, examples, said)
         whereabouts, reports = whereabouts.learn(

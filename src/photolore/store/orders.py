@@ -25,17 +25,24 @@ class Position:
     device: str | None = None  # only with `taken`
 
 
+_PARAMETERS = {"folder": "?1", "name": "?2", "taken": "?3", "device": "?4"}
+
+
 def _side(shared: str, keys: tuple[str, ...], needed: str, before: bool) -> str:
+    own = ", ".join(_PARAMETERS[key] for key in keys)
     return (
-        f"SELECT * FROM (SELECT id FROM photos WHERE {needed} IS NOT NULL AND {shared} = :{shared} "
-        f"AND ({', '.join(keys)}) {'<' if before else '>'} ({', '.join(':' + k for k in keys)}) "
-        f"ORDER BY {', '.join(k + ' DESC' * before for k in keys)} LIMIT :width)"
+        f"SELECT * FROM (SELECT id FROM photos WHERE {needed} IS NOT NULL "
+        f"AND {shared} = {_PARAMETERS[shared]} "
+        f"AND ({', '.join(keys)}) {'<' if before else '>'} ({own}) "
+        f"ORDER BY {', '.join(key + ' DESC' * before for key in keys)} LIMIT ?5)"
     )
 
 
-_NEIGHBOURS = " UNION ".join(_side(*order, before) for order in ORDERS for before in (True, False))
-for _number, _name in enumerate(("folder", "name", "taken", "device", "width"), 1):
-    _NEIGHBOURS = _NEIGHBOURS.replace(f":{_name}", f"?{_number}")
+_NEIGHBOURS = " UNION ".join(
+    _side(shared, keys, needed, before)
+    for shared, keys, needed in ORDERS
+    for before in (True, False)
+)
 
 
 class Orders:
