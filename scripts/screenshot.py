@@ -14,7 +14,7 @@ from benchmarks.web import chromium, serving
 from photolore.library import Library
 
 TARGET = Path(__file__).parents[1] / "docs" / "screenshot.jpg"
-QUERY = "outdoors in the United States before 1980"
+QUERY = "people in the United States before 1980"
 FULL_PICTURES = "(images) => Promise.all(images.map((image) => image.decode()))"
 
 

@@ -66,7 +66,7 @@ def best_questions(
 ) -> list[tuple[int, tuple[str, ...], float, np.ndarray]]:
     """Greedy maximum coverage. `links[topic, a, b]` is the chance that a's answer holds for b."""
     unknown, left = doubt > 0, doubt.copy()
-    open_rows = unknown.any(axis=0)
+    open_rows = unknown.sum(axis=0) > 0
     questions = []
     for _ in range(min(top, open_rows.sum())):
         gain = (np.einsum("tab,tb->ta", links, left) * unknown).sum(axis=0)

@@ -18,8 +18,8 @@ router = APIRouter(tags=["search"])
 
 MAX_HITS = 10_000
 SIMILAR = 200
-# A guess wider than this would put a mark on the map that means nothing.
-WIDEST_KM = 2500
+# A guess wider than a continent would put a mark on the map that means nothing.
+WIDEST_KM = 4000
 
 
 class Search(Body):
