@@ -189,6 +189,7 @@ def chromium() -> Iterator[Browser]:
     """A child of this process, so that it runs at the same priority; Playwright would detach it."""
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
     flags += ["--disable-component-update", "--no-first-run", "--remote-debugging-port=0"]
+    flags += ["--blink-settings=primaryHoverType=2,availableHoverTypes=2"]  # as with a mouse
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
         sync_playwright() as playwright,
