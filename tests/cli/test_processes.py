@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import subprocess
 import sys
 import time
@@ -116,3 +117,21 @@ def test_a_killed_run_is_readable_resumes_and_ends_like_an_undisturbed_one(libra
     both = [start("index", many, "--library", tmp_path / "other.sqlite") for _ in range(2)]
     assert [process.wait() for process in both] == [0, 0]
     assert_same_facts(library, Library(tmp_path / "other.sqlite"))
+
+
+def test_a_disk_that_fills_up_ends_the_run_clearly_and_loses_nothing(library, folder):
+    library.index(folder)
+    library.label(folder / "cat.jpg", date="1962")
+    library.close()
+    for number in range(1, 40):
+        save_photo(folder / f"{number}.jpg", "motorcycle", crop=number)
+    full = subprocess.run(
+        [sys.executable, "-m", "photolore", "index"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert full.returncode == 1 and "finished work is kept" in full.stderr, full.stderr
+    assert library._store.value("PRAGMA integrity_check") == "ok"
+    library.index()
+    assert library.status().photos == 42 and library.show(folder / "cat.jpg").when.date == "1962"

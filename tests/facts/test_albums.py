@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.harness import photo_vectors
 from benchmarks.whereabouts_data import candidates_of, members_of, placed
+from photolore.encoder import unit
 from photolore.facts.albums import Member, conclude, links
 from photolore.facts.hints import hints
 from photolore.metrics.whereabouts import place_scores
@@ -109,6 +110,21 @@ def test_one_label_in_a_box_of_like_scans_informs_the_others(model, box):
     ):
         assert mean(after, question) > 2.5 * mean(before, question)
     assert mean(after, lambda x: any(line.photos == (0,) for line in x.evidence)) > 0.8
+
+
+@pytest.mark.parametrize(("days", "device"), [(60, "another camera"), (13 * 365, None)])
+def test_a_strangers_photo_from_another_time_says_nothing(model, heap, days, device):
+    tag = gazetteer().describe(46.05, 14.51)
+    first, second = walk(heap, days * 24 * 60, place=tag)
+    like = unit(first.vector + 2.5 * second.vector)
+    found = judge(model, [first, replace(second, device=device, vector=like)])[0]
+    assert (found.place_source, found.evidence) == ("model", ())
+
+
+def test_a_label_reaches_a_second_scan_of_the_same_print(model, box):
+    labelled = replace(box[0], id=99, name="other.tif", place=gazetteer().find("Lisbon"))
+    found = judge(model, [box[0], labelled])[0]
+    assert (found.place_source, found.place.country) == ("album", "PT")
 
 
 def test_near_copies_count_once(model, heap):

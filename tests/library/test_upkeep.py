@@ -88,3 +88,16 @@ def test_a_backup_opens_as_a_library(library, folder, tmp_path):
     library.label(folder / "cat.jpg", date="May 1971")
     library.backup(tmp_path / "copy.sqlite")
     assert Library(tmp_path / "copy.sqlite").show(folder / "cat.jpg").when.date == "1971-05"
+
+
+def test_a_folder_unplugged_during_a_run_loses_nothing(library, folder):
+    library.index(folder)
+    for number in range(1, 30):
+        save_photo(folder / f"{number}.jpg", "motorcycle", crop=number)
+    away = folder.with_name("away")
+    library.watch(lambda *_: folder.exists() and folder.rename(away))
+    report = library.index(folder)
+    assert not report.skipped and set(names(library)) > {"cat.jpg", "coffee.jpg", "rocket.jpg"}
+    away.rename(folder)
+    assert Library(library.path).index(folder).encoded == 29 - report.encoded
+    assert (library.status().photos, library.status().missing) == (32, 0)

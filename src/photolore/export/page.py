@@ -16,7 +16,7 @@ _STYLE = Path(__file__).with_name("page.css")
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _SOURCES = ORIGINS | {"album": "guessed from its context", "model": "guessed"}
 _NEIGHBOUR = re.compile(r'.*, (taken|kept) with it, is from ([^"]*)', re.DOTALL)
-_LOOKS = re.compile(r"the look of [\d,]+ (undated )?photo\S* (taken|kept) with it")
+_LOOKS = re.compile(r"the look of (a photo|\d+ photos) (taken|kept) with it")
 _LOCAL_PATH = re.compile(
     r"""(?<![^\s"'(=])(?:file://|~?/[^\s/]+/|[A-Za-z]:[\\/]|\\\\)(?:[^\n"'/\\]*[/\\])*[^\s"')]*"""
 )

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from photolore.facts.links import Album, Matrix, Member, odds_of, quoted
+from photolore.facts.links import Album, Matrix, Member, odds_of, quoted, some_photos
 from photolore.whereabouts import Evidence, PlaceBelief, Whereabouts
 from photolore.whereabouts.chart import Chart
 from photolore.whereabouts.clues import CLUE, KEPT_CLUES, Clues
@@ -60,7 +60,7 @@ def album_places(model: Whereabouts, album: Album) -> list[tuple[PlaceBelief, li
         if loose[row].any():
             total = float(loose[row].sum())
             weight = (1 - sum(line.weight for line in lines)) * total / (2 + total)
-            text = f"the look of {np.count_nonzero(loose[row])} photo(s) taken with it"
+            text = f"the look of {some_photos(loose[row])} taken with it"
             lines.append(Evidence("where", text, weight, album.strongest(loose[row] + close[row])))
         if place := targets[row].place:
             _narrow(chart, field[at], clues[at], place)

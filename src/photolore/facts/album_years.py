@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from photolore.facts.links import Album, odds_of, quoted
+from photolore.facts.links import Album, odds_of, quoted, some_photos
 from photolore.whereabouts import Evidence, YearBelief
 from photolore.whereabouts.pooling import pooled_years, years_with
 from photolore.whereabouts.year_belief import curves_of
@@ -34,7 +34,7 @@ def album_years(album: Album) -> list[tuple[YearBelief, list[Evidence]]]:
         if undated[row].any():
             total = float(undated[row].sum())
             weight = (1 - sum(line.weight for line in lines)) * total / (1 + total) / 2
-            text = f"the look of {np.count_nonzero(undated[row])} undated photo(s) kept with it"
+            text = f"the look of {some_photos(undated[row])} kept with it"
             lines.append(Evidence("when", text, weight, album.strongest(undated[row])))
         belief = YearBelief.from_curves(curve[None])[0] if lines else target.own.year
         found.append((belief.within(period) if period else belief, lines))

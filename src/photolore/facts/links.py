@@ -22,6 +22,8 @@ _NEAR_COPY = 0.93
 _WEAKEST_TIMED, _WEAKEST_UNTIMED = 0.15, 0.5
 # Set by judgement, in log odds: the fitted albums have no devices, and random file names.
 _SAME_DEVICE, _OTHER_DEVICE, _OTHER_FOLDER, _NEXT_NAME = 0.7, -0.7, -0.5, 0.7
+_UNDATED_COPY = 6.0  # two scans of one print
+_JOURNEY_DAYS = 30
 _NUMBERED = re.compile(r"(\D*)(\d{1,8})\D*")
 
 Matrix = NDArray[np.float32]
@@ -95,20 +97,21 @@ def pair_up(members: Sequence[Member], candidates: NDArray[np.bool_], targets: N
         np.minimum(coherence[row], 0.25),
         log_gap,
         np.maximum(log_gap - np.log(3), 0),  # beyond a weekend
-        np.maximum(log_gap - np.log(30), 0),  # beyond a journey
+        np.maximum(log_gap - np.log(_JOURNEY_DAYS), 0),
     )
     timed = ~np.isnan(gap)
-    offset = _judged(members, own, other, timed)
+    offset = _judged(members, own, other, gap) + _UNDATED_COPY * copies[own, other] * ~timed
     return Pairs(row, other, timed, np.array(columns, np.float32).T, offset, novelty)
 
 
 def _judged(
-    members: Sequence[Member], own: NDArray, other: NDArray, timed: NDArray[np.bool_]
+    members: Sequence[Member], own: NDArray, other: NDArray, gap_days: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     def same(values: list[str]) -> NDArray[np.bool_]:
         numbers = np.unique(np.array(values, object), return_inverse=True)[1]
         return numbers[own] == numbers[other]
 
+    timed = ~np.isnan(gap_days)
     has_device = np.array([member.device is not None for member in members])
     devices = has_device[own] & has_device[other]
     one_device = devices & same([member.device or "" for member in members])
@@ -122,8 +125,11 @@ def _judged(
         + _OTHER_DEVICE * (devices & ~one_device)
         + _OTHER_FOLDER * ~one_folder
         + _NEXT_NAME * (in_series & ~timed)
+        - np.log(np.fmax(gap_days / 365, 1))
     )
-    return np.where(one_folder | (one_device & timed), offset, -np.inf)
+    # Beyond a journey, all that links two photos is that one person tends to stay near home.
+    strangers = devices & ~one_device & (gap_days > _JOURNEY_DAYS)
+    return np.where((one_folder & ~strangers) | (one_device & timed), offset, -np.inf)
 
 
 def _days(taken: datetime | date | None) -> tuple[float, bool]:
@@ -193,6 +199,11 @@ def link(
         nested = np.maximum.accumulate([pairs.probability(weights, scale) for scale in SCALES_KM])
         matrices[:, pairs.target, pairs.neighbour] = [*nested, pairs.novelty]
     return Album(members, targets, *matrices)
+
+
+def some_photos(links: Matrix) -> str:
+    count = np.count_nonzero(links)
+    return "a photo" if count == 1 else f"{count} photos"
 
 
 def odds_of(p: float) -> float:
