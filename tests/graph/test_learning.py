@@ -59,7 +59,7 @@ def test_learning_recovers_planted_weights(shape, known_share):
     points, every = random.normal(size=(50, 2)).astype(np.float32), worlds(planted)
     drawn = np.concatenate([random.choice(every, 600, p=probabilities(planted, x)) for x in points])
     known = np.where(random.random(drawn.shape) < known_share, drawn, -1).astype(np.int8)
-    training = Training(epochs=8, batch_rows=1000, sweeps=6)
+    training = Training(epochs=24, batch_rows=1000, sweeps=6)
     learned = learn(blank(planted), everything(planted), points.repeat(600, 0), known, training)
 
     def identifiable(graph):
@@ -71,7 +71,7 @@ def test_learning_recovers_planted_weights(shape, known_share):
             weights[variable] -= weights[variable].mean(axis=0)
         return np.hstack([links, weights])
 
-    np.testing.assert_allclose(identifiable(learned), identifiable(planted), atol=0.25)
+    np.testing.assert_allclose(identifiable(learned), identifiable(planted), atol=0.2)
     for x in points[:5]:
         np.testing.assert_allclose(
             probabilities(learned, x) @ every, probabilities(planted, x) @ every, atol=0.03

@@ -34,6 +34,8 @@ find me a place in Boston where I can play baseball
     inside(Boston), affords(playing baseball)
 sunny beaches in Portugal in the 1960s without people
     scene(beach), attribute(sunny), inside(Portugal), taken(1960, 1969), not shows(people)
+outdoors before 1980
+    attribute(open area), before(1980)
 a kitchen with no oven or sink, but with a window
     scene(kitchen), not shows(oven), not shows(sink), shows(a window)
 a bedroom with a desk lamp and no curtains

@@ -55,7 +55,12 @@ def _shared_options(command: Command) -> Command:
 @click.command("qrclip")
 @click.argument("training", metavar="TRAIN", type=_FILE)
 @click.option("--val", "validation", type=_FILE, required=True, help="Held-out photos.")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    help="The folder for the model.",
+)
 @_shared_options
 @click.option("--views", type=click.IntRange(1, _MAX_VIEWS), help="Views of each photo [6].")
 @click.option(

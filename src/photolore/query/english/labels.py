@@ -16,7 +16,8 @@ _ADJECTIVES = {
 _SYNONYMS = {
     "sunlit": "sunny", "sunshine": "sunny", "shiny": "glossy", "messy": "cluttered",
     "wet": "damp", "calm": "soothing", "peaceful": "soothing", "creepy": "scary",
-    "worn": "aged", "symmetric": "symmetrical",
+    "worn": "aged", "symmetric": "symmetrical", "indoors": "enclosed area",
+    "outdoors": "open area",
 }  # fmt: skip
 
 
