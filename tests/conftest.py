@@ -33,7 +33,7 @@ def _no_default_library(tmp_path, monkeypatch):
 
 @pytest.fixture
 def library(encoder, monkeypatch):
-    """A library with no file yet. Its encoder is the session's, which is loaded already."""
+    """A library with no file yet. It shares the `encoder` fixture, which is loaded already."""
     from photolore.library import Library, choice
 
     monkeypatch.setattr(

@@ -35,7 +35,7 @@ print(json.dumps({"network": attempts, "modules": sorted(sys.modules)}))
 
 
 def watched(*commands):
-    # OpenVINO keeps quiet by itself in CI, and the session has opted out already.
+    # OpenVINO keeps quiet by itself in CI, and this process has opted out already.
     hidden = ("CI", "OPENVINO_TELEMETRY_OPTOUT", "HF_HUB_DISABLE_TELEMETRY", "HF_HUB_OFFLINE")
     done = subprocess.run(
         [sys.executable, "-c", WATCHED, json.dumps(commands, default=str)],

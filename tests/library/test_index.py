@@ -134,6 +134,16 @@ def test_exclusions_are_remembered_and_hide_what_was_indexed(library, folder):
     assert len(names(library)) == 3
 
 
+def test_a_folders_exclusions_hold_when_the_one_around_it_is_indexed(library, folder):
+    inner = folder / "trip [1962]"
+    save_photo(inner / "private" / "a.jpg", "stars")
+    save_photo(inner / "day 1" / "private" / "b.jpg", "astronaut")
+    save_photo(folder / "private" / "c.jpg", "camera")
+    library.index(inner, exclude=["private"])
+    library.index(folder)
+    assert names(library) == ["cat.jpg", "coffee.jpg", "rocket.jpg", "c.jpg"]
+
+
 def test_a_file_outside_is_judged_as_it_would_be_inside_and_is_not_added(library, tmp_path):
     photo = save_photo(tmp_path / "one" / "a.jpg", "rocket")
     outside = library.show(photo).to_json()

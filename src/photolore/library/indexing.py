@@ -1,5 +1,6 @@
 """Brings the library in line with folders on disk."""
 
+import glob
 import os
 import time
 from collections import Counter
@@ -135,7 +136,7 @@ class Indexer:
         return ThreadpoolController()
 
     def _changed(self, folder: Folder, stamps: dict[str, str]) -> Iterator[Found]:
-        for count, entry in enumerate(walk(folder.path, folder.exclude)):
+        for count, entry in enumerate(walk(folder.path, self._patterns(folder))):
             if count % 1000 == 999:
                 self._progress("Listing files", count, None)
             if isinstance(entry, Unlisted):
@@ -144,6 +145,16 @@ class Indexer:
                 self._counts["unchanged"] += 1
             else:
                 yield entry
+
+    def _patterns(self, folder: Folder) -> list[str]:
+        """What a folder leaves out, and what the folders within it were told to leave out."""
+        return [*folder.exclude] + [
+            os.path.join(glob.escape(str(inner.path)), *depth, pattern)  # noqa: PTH118
+            for inner in self._store.files.folders()
+            if folder.path in inner.path.parents
+            for pattern in inner.exclude
+            for depth in ((), ("*",))
+        ]
 
     def _commit(self, outcomes: list[Outcome]) -> set[int]:
         store, touched = self._store, set()
