@@ -12,7 +12,7 @@ from photolore.encoder import cache_folder
 LIBRARIES = cache_folder() / "benchmarks" / "libraries"
 MILLION = LIBRARIES / "1000000.sqlite"
 RUNS = [
-    ["indexing"], ["fidelity"], ["decoding"], ["gazetteer"],
+    ["indexing"], ["fidelity"], ["older_cpus"], ["decoding"], ["gazetteer"],
     ["whereabouts"], ["whereabouts_speed"], ["qrclip"], ["qrclip", "gpt2"],
     ["scenes"], ["affordances"], ["uai"], ["label_learning"], ["queries"],
     ["pavcr"], ["generated_scenes"], ["ask"], ["ask", "speed"], ["why"],

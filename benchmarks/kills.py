@@ -58,7 +58,7 @@ def main() -> None:
     while kills.total() < KILLS:
         verbs = ["index", "label", "learn", "export"]
         verb = verbs[number] if number < len(verbs) else chance.choices(verbs, [4, 4, 1, 1])[0]
-        limit = seconds[verb] * chance.uniform(0.5, 1.1) if verb in seconds else None
+        limit = seconds[verb] * chance.uniform(0.5, 1.3) if verb in seconds else None
         start = time.perf_counter()
         if run(path, command(verb, number), limit):
             seconds[verb] = time.perf_counter() - start

@@ -60,7 +60,11 @@ def _export(
         )
     openvino.save_model(graph, target / "model.xml", compress_to_fp16=not int8)
     for exact in (False, True):
-        runner = OpenVinoRunner(target, exact)
+        try:
+            runner = OpenVinoRunner(target, exact)
+        except RuntimeError as error:  # a CPU may claim a precision that it has no kernels for
+            log.debug("int8=%s, exact=%s: %s", int8, exact, error)
+            continue
         cosine = float((unit(runner(inputs)[0]) * unit(expected)).sum(axis=1).mean())
         if cosine >= MIN_COSINE:
             runner.certify(inputs[:1], int8=int8, cosine=cosine)
