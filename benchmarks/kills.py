@@ -58,7 +58,9 @@ def main() -> None:
     while kills.total() < KILLS:
         verbs = ["index", "label", "learn", "export"]
         verb = verbs[number] if number < len(verbs) else chance.choices(verbs, [4, 4, 1, 1])[0]
-        limit = seconds[verb] * chance.uniform(0.5, 1.3) if verb in seconds else None
+        # Runs grow longer with the library, so some are left to finish and set the time anew.
+        spared = verb not in seconds or chance.random() < 0.25
+        limit = None if spared else seconds[verb] * chance.uniform(0.5, 1.05)
         start = time.perf_counter()
         if run(path, command(verb, number), limit):
             seconds[verb] = time.perf_counter() - start
