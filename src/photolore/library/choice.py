@@ -119,6 +119,13 @@ class ModelChoice:
         finally:
             self._lock.release()
 
+    @contextmanager
+    def job(self) -> Iterator[Models]:
+        """A long job's turn, with the models as the job before it left them."""
+        self.ready()  # a missing library must fail before a lock file is made for it
+        with self.alone():
+            yield self.ready()
+
     def _is_busy(self) -> bool:
         try:
             with self._lock.acquire(timeout=0):

@@ -1,4 +1,4 @@
-"""Turns what a person typed, or a sheet holds, into statements about photos."""
+"""Turns what a person typed, or a sheet holds, into statements, and enters them."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -9,9 +9,12 @@ from photolore.datasets.sheets import parse_label, parse_labels, read_sheet
 from photolore.errors import PhotoloreError
 from photolore.facts.labels import Vocabulary
 from photolore.facts.models import Models
+from photolore.facts.refresh import settle, touch
+from photolore.library import revising
+from photolore.library.choice import ModelChoice
 from photolore.library.sighting import NotInLibrary, photos_named, spellings
 from photolore.photos import absolute
-from photolore.store import Statement, Store
+from photolore.store import Batch, Statement, Store
 from photolore.world import Period, Place, gazetteer, parse_period
 
 log = logging.getLogger(__name__)
@@ -92,7 +95,38 @@ def _in_any_case(store: Store, path: Path, known: dict[Path, dict[str, list[int]
     return list(photos) if len(photos) == 1 and not path.exists() else []
 
 
-def in_vocabulary(said: Statement, vocabulary: Vocabulary) -> Statement:
+def enter(choice: ModelChoice, statements: list[tuple[int, Statement]]) -> Batch:
+    """Record (photo, statement) pairs as one batch. New label names extend the vocabulary first."""
+    store, models = choice.store, choice.ready()
+    said = [statement for _, statement in statements]
+    if any(models.labels.vocabulary.find(*x[:2]) is None for s in said for x in s.labels()):
+        with choice.job() as models:
+            extended = revising.with_names(models.labels, said, models)
+            _announce_new_names(models.labels.vocabulary, extended.vocabulary)
+            edition = replace(models.edition, label_model=extended.to_bytes())
+            revising.revise(store, models, edition, choice.progress)
+        models = choice.ready()
+    vocabulary = models.labels.vocabulary
+    statements = [(photo, _in_vocabulary(s, vocabulary)) for photo, s in statements]
+    with store.writing(durable=True):
+        batch = store.entries.add(statements)
+        touch(store, {photo for photo, _ in statements})
+        revision = store.revision
+    settle(store, models, choice.progress, since=revision)
+    return store.entries.history(batch)[0]
+
+
+def undo(choice: ModelChoice, batch: int | None) -> Batch:
+    store, models = choice.store, choice.ready()
+    with store.writing(durable=True):
+        batch, photos = store.entries.undo(batch)
+        touch(store, photos)
+        revision = store.revision
+    settle(store, models, choice.progress, since=revision)
+    return store.entries.history(batch)[0]
+
+
+def _in_vocabulary(said: Statement, vocabulary: Vocabulary) -> Statement:
     """The statement with each label under the vocabulary's own spelling."""
 
     def name_of(kind: str, name: str) -> str:
@@ -109,7 +143,7 @@ def in_vocabulary(said: Statement, vocabulary: Vocabulary) -> Statement:
     )
 
 
-def announce_new_names(before: Vocabulary, after: Vocabulary) -> None:
+def _announce_new_names(before: Vocabulary, after: Vocabulary) -> None:
     new = [label for label in after.labels if before.find(*label) is None]
     for kind, name in new[:MAX_NOTICES]:
         near = before.suggestions(kind, name)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -15,14 +14,14 @@ from photolore.errors import PhotoloreError
 from photolore.facts.dossier import Folders
 from photolore.facts.labels import Relation, Vocabulary
 from photolore.facts.record import Record, library_records
-from photolore.facts.refresh import Progress, quietly, settle, touch
+from photolore.facts.refresh import Progress, quietly
 from photolore.library import folders, labelling, revising, showing, upkeep
 from photolore.library.choice import DEFAULT, ModelChoice, model_name
 from photolore.library.glance import Glance, glances
 from photolore.library.indexing import IndexReport, index_folders
 from photolore.library.sighting import NotInLibrary, PhotoName, photos_named
 from photolore.photos import absolute
-from photolore.store import Batch, Source, Statement, Store
+from photolore.store import Batch, Source, Store
 from photolore.world import Period, Place
 
 if TYPE_CHECKING:
@@ -181,7 +180,7 @@ class Library:
         """Make each photo's own guess of its "place", "date" or "scene" a person's word."""
         from photolore.library.review import accepted
 
-        return self._enter(accepted(self.records(photos), about))
+        return labelling.enter(self._choice, accepted(self.records(photos), about))
 
     def review(self, top: int = 20, skip: Sequence[int] = ()) -> list["Doubt"]:
         """The photos whose answer would settle the most others."""
@@ -261,7 +260,7 @@ class Library:
         ids = dict.fromkeys(p for name in photos for p in photos_named(self._store, models, name))
         if not ids:
             raise PhotoloreError("Name the photos to label.")
-        return self._enter([(photo, said) for photo in ids])
+        return labelling.enter(self._choice, [(photo, said) for photo in ids])
 
     def label_from(
         self, sheet: PathName, complete: bool = False, note: str | None = None
@@ -269,17 +268,11 @@ class Library:
         """Record a sheet as one batch; None if it states nothing. See docs/sheets.md."""
         models = self._choice.ready()
         said = labelling.sheet_statements(self._store, models, absolute(sheet), complete, note)
-        return self._enter(said) if said else None
+        return labelling.enter(self._choice, said) if said else None
 
     def undo(self, batch: int | None = None) -> Batch:
         """Take back a batch of labels, by default the last. It stays in the history."""
-        store, models = self._store, self._choice.ready()
-        with store.writing(durable=True):
-            batch, photos = store.entries.undo(batch)
-            touch(store, photos)
-            revision = store.revision
-        settle(store, models, self._progress, since=revision)
-        return store.entries.history(batch)[0]
+        return labelling.undo(self._choice, batch)
 
     def history(self) -> list[Batch]:
         """Every batch of labels, the newest first."""
@@ -291,9 +284,7 @@ class Library:
         `rules` names a rule file to use from now on, or is "default".
         """
         text = None if rules in (None, DEFAULT) else "".join(read_lines(absolute(rules or "")))
-        self._choice.ready()
-        with self._choice.alone():
-            models = self._choice.ready()
+        with self._choice.job() as models:
             text = models.edition.rules if rules is None else text
             return revising.learn(self._store, models, text, self._progress)
 
@@ -308,9 +299,7 @@ class Library:
 
     def add_knowledge(self, path: PathName) -> int:
         """Bring the passages of a JSONL, CSV or WIT file. Returns how many."""
-        self._choice.ready()
-        with self._choice.alone():
-            models = self._choice.ready()
+        with self._choice.job() as models:
             return revising.add_knowledge(self._store, models, absolute(path), self._progress)
 
     def knowledge(self) -> list[Source]:
@@ -318,9 +307,7 @@ class Library:
         return self._store.knowledge.sources(models.edition.sources) if models else []
 
     def remove_knowledge(self, path: PathName) -> None:
-        self._choice.ready()
-        with self._choice.alone():
-            models = self._choice.ready()
+        with self._choice.job() as models:
             revising.remove_knowledge(self._store, models, absolute(path), self._progress)
 
     def status(self) -> upkeep.Status:
@@ -328,14 +315,12 @@ class Library:
 
     def prune(self, offline: bool = False) -> upkeep.Removed:
         """Drop missing files, and with `offline` those of offline folders. Labels are kept."""
-        self._choice.ready()
-        with self._choice.alone():
+        with self._choice.job():
             return self._after_removal(upkeep.prune(self._store, offline))
 
     def forget(self, path: PathName) -> upkeep.Removed:
         """Erase a photo or folder from the library, labels too. The files are not touched."""
-        self._choice.ready()
-        with self._choice.alone():
+        with self._choice.job():
             return self._after_removal(upkeep.forget(self._store, absolute(path)))
 
     def backup(self, target: PathName) -> None:
@@ -357,27 +342,6 @@ class Library:
             hits = self.find(query, among=None if photos is None else list(photos))
             return list(dict.fromkeys(hit.photo for hit in hits if hit.photo is not None))
         return self._store.files.listed_photos() if photos is None else list(photos)
-
-    def _enter(self, statements: list[tuple[int, Statement]]) -> Batch:
-        store, choice = self._store, self._choice
-        models = choice.ready()
-        said = [statement for _, statement in statements]
-        if any(models.labels.vocabulary.find(*x[:2]) is None for s in said for x in s.labels()):
-            with choice.alone():
-                models = choice.ready()
-                extended = revising.with_names(models.labels, said, models)
-                labelling.announce_new_names(models.labels.vocabulary, extended.vocabulary)
-                edition = replace(models.edition, label_model=extended.to_bytes())
-                revising.revise(store, models, edition, self._progress)
-            models = choice.ready()
-        vocabulary = models.labels.vocabulary
-        statements = [(photo, labelling.in_vocabulary(s, vocabulary)) for photo, s in statements]
-        with store.writing(durable=True):
-            batch = store.entries.add(statements)
-            touch(store, {photo for photo, _ in statements})
-            revision = store.revision
-        settle(store, models, self._progress, since=revision)
-        return store.entries.history(batch)[0]
 
     def _after_removal(self, removed: upkeep.Removed) -> upkeep.Removed:
         self._choice.ready()  # the neighbours' facts leaned on what is gone
